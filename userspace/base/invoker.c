@@ -1,0 +1,58 @@
+#include "base/invoker.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <sys/fsuid.h>
+#include <unistd.h>
+
+#include "base/units.h"
+
+static int parse_id(const char *text, uint64_t *id)
+{
+    return !text || units_parse_count(text, id) || *id >= UINT32_MAX ? -EINVAL : 0;
+}
+
+int invoker_find(struct invoker *invoker)
+{
+    const char *sudo_uid = getenv("SUDO_UID");
+    uint64_t uid;
+    uint64_t gid;
+
+    *invoker = (struct invoker){false, getuid(), getgid()};
+    if (geteuid() != 0 || !sudo_uid)
+        return 0;
+    if (parse_id(sudo_uid, &uid) || parse_id(getenv("SUDO_GID"), &gid))
+        return -EINVAL;
+    if (uid == 0)
+        return 0;
+
+    *invoker = (struct invoker){true, (uid_t)uid, (gid_t)gid};
+    const struct passwd *user = getpwuid(invoker->uid);
+    int failed = user ? initgroups(user->pw_name, invoker->gid) : setgroups(1, &invoker->gid);
+    return failed ? -errno : 0;
+}
+
+void invoker_enter(const struct invoker *invoker)
+{
+    if (invoker->sudo) {
+        setfsgid(invoker->gid);
+        setfsuid(invoker->uid);
+    }
+}
+
+void invoker_leave(const struct invoker *invoker)
+{
+    if (invoker->sudo) {
+        setfsuid(geteuid());
+        setfsgid(getegid());
+    }
+}
+
+int invoker_become(const struct invoker *invoker)
+{
+    if (invoker->sudo && (setgid(invoker->gid) || setuid(invoker->uid)))
+        return -errno;
+    return 0;
+}

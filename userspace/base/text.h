@@ -1,0 +1,33 @@
+/* Text that came from a target or a capture: any bytes, not always terminated.
+ * It has to pass through here before it can be trusted as UTF-8 or shown on a terminal. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
+
+struct text {
+    const char *bytes;
+    size_t length;
+};
+
+static inline struct text text_of(const char *string)
+{
+    return (struct text){string, strlen(string)};
+}
+
+static inline bool text_equal(struct text a, struct text b)
+{
+    return a.length == b.length && (a.length == 0 || memcmp(a.bytes, b.bytes, a.length) == 0);
+}
+
+/* The length of the well-formed UTF-8 character that `text` starts with, or 0 if there is none. */
+size_t text_character_length(struct text text);
+
+/* Drops the start of a character that a cut left at the end. */
+struct text text_trim_cut(struct text text);
+
+/* Prints with control characters and invalid bytes as \xNN. Returns the characters printed;
+ * with a NULL stream it only counts them. */
+size_t text_print(FILE *stream, struct text text);
