@@ -33,9 +33,8 @@ char *memory_format(const char *format, ...)
         (array)->count++;                                                                    \
     } while (0)
 
-#define array_each(item, array)                            \
-    for (__typeof__((array)->items) item = (array)->items; \
-         item && item < (array)->items + (array)->count; item++)
+#define array_each(item, array) \
+    for (__auto_type item = (array)->items; item && item < (array)->items + (array)->count; item++)
 
 #define array_free(array) \
     (free((array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)
