@@ -42,7 +42,11 @@ $(PROGRAMS): %: $(BUILD)/userspace/cli/%.o $(BUILD)/stages.a
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/stages.a
 	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -lcmocka -o $@
 
-unit-tests: $(UNIT_TESTS)
+$(BUILD)/tests/programs/make_capture: %: %.o $(BUILD)/tests/unit/capture_script.o \
+		$(BUILD)/tests/unit/random_script.o $(BUILD)/stages.a
+	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+unit-tests: $(UNIT_TESTS) $(BUILD)/tests/programs/make_capture
 
 test: all unit-tests
 	@tests/run
