@@ -6,3 +6,15 @@
 
 #define uthash_fatal(text) memory_exhausted()
 #include <uthash.h>
+
+/* Empties a table whose handle is `hh`, passing each item to `release`. */
+#define HASH_FREE_ALL(head, release)                         \
+    do {                                                     \
+        __typeof__(head) item_ = (head);                     \
+                                                             \
+        HASH_CLEAR(hh, head);                                \
+        for (__typeof__(head) next_; item_; item_ = next_) { \
+            next_ = item_->hh.next;                          \
+            release(item_);                                  \
+        }                                                    \
+    } while (0)

@@ -28,21 +28,12 @@ bool mask_same_category(struct text a, struct text b)
     }
 }
 
-static struct text trim(struct text text)
-{
-    while (text.length && isspace((unsigned char)text.bytes[0]))
-        text = (struct text){text.bytes + 1, text.length - 1};
-    while (text.length && isspace((unsigned char)text.bytes[text.length - 1]))
-        text.length--;
-    return text;
-}
-
 static int add_term(struct mask *mask, struct text word)
 {
     struct mask_term term = {.enable = word.length == 0 || word.bytes[0] != '!'};
 
     if (!term.enable)
-        word = trim((struct text){word.bytes + 1, word.length - 1});
+        word = text_trim((struct text){word.bytes + 1, word.length - 1});
     if (word.length == 0 || memchr(word.bytes, '!', word.length))
         return -EINVAL;
     if (!mask_same_category(word, text_of("ALL")))
@@ -55,7 +46,7 @@ int mask_parse(struct mask *mask, const char *text)
 {
     for (;;) {
         size_t length = strcspn(text, ",");
-        int error = add_term(mask, trim((struct text){text, length}));
+        int error = add_term(mask, text_trim((struct text){text, length}));
 
         if (error || !text[length])
             return error;

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <ctype.h>
+
 static bool is_continuation(unsigned char byte)
 {
     return (byte & 0xc0) == 0x80;
@@ -29,6 +31,22 @@ size_t text_character_length(struct text text)
     bool surrogate = bytes[0] == 0xed && bytes[1] > 0x9f;
     bool too_large = bytes[0] == 0xf4 && bytes[1] > 0x8f;
     return overlong || surrogate || too_large ? 0 : length;
+}
+
+bool text_is_utf8(struct text text)
+{
+    for (size_t length; (length = text_character_length(text)); text.length -= length)
+        text.bytes += length;
+    return text.length == 0;
+}
+
+struct text text_trim(struct text text)
+{
+    while (text.length && isspace((unsigned char)text.bytes[0]))
+        text = (struct text){text.bytes + 1, text.length - 1};
+    while (text.length && isspace((unsigned char)text.bytes[text.length - 1]))
+        text.length--;
+    return text;
 }
 
 struct text text_trim_cut(struct text text)

@@ -25,6 +25,11 @@ static inline bool text_equal(struct text a, struct text b)
 /* The length of the well-formed UTF-8 character that `text` starts with, or 0 if there is none. */
 size_t text_character_length(struct text text);
 
+bool text_is_utf8(struct text text);
+
+/* Drops the spaces at both ends. */
+struct text text_trim(struct text text);
+
 /* Drops the start of a character that a cut left at the end. */
 struct text text_trim_cut(struct text text);
 
