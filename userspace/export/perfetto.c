@@ -1,0 +1,308 @@
+/* Perfetto's own protobuf format, for traces too large for JSON.
+ * It has no complete events: a region's end waits on its track's stack until its time comes. */
+#include "export/args.h"
+#include "export/interner.h"
+#include "export/perfetto_schema.h"
+#include "export/perfetto_tracks.h"
+#include "export/proto.h"
+
+enum {
+    INTERNER_SIZE = 4 << 20,
+    THREAD_TRACK = 0, /* in place of a uuid */
+};
+
+struct open_region {
+    uint64_t end;
+    size_t first_flow;
+};
+
+struct sequence {
+    uint32_t id;
+    uint64_t clock;
+    ARRAY(struct open_region) open;
+    ARRAY(uint64_t) flows; /* that arrive after their region began, so are put on its end */
+};
+
+struct definition {
+    unsigned table;
+    uint64_t id;
+    struct text text;
+};
+
+struct perfetto {
+    struct sink *sink;
+    struct perfetto_tracks tracks;
+    struct interner *interner;
+    struct sequence *sequences; /* by track index */
+    uint32_t sequence_count;
+    ARRAY(struct definition) definitions; /* that the packet being written has to carry */
+};
+
+static inline uint64_t scope_of(const struct sequence *sequence, unsigned table)
+{
+    return (uint64_t)sequence->id << 5 | table;
+}
+
+static inline uint64_t define(struct perfetto *perfetto, unsigned table, struct interned interned,
+                              struct text text)
+{
+    if (interned.is_new)
+        array_push(&perfetto->definitions, (struct definition){table, interned.id, text});
+    return interned.id;
+}
+
+static inline uint64_t intern(struct perfetto *perfetto, const struct sequence *sequence,
+                              unsigned table, const struct timeline_label *label)
+{
+    return define(perfetto, table,
+                  interner_find(perfetto->interner, scope_of(sequence, table), label), label->text);
+}
+
+/* Text made at run time may never come again, so it is interned only once it has. */
+static char *put_run_time_text(struct perfetto *perfetto, const struct sequence *sequence, char *at,
+                               unsigned table, struct text text)
+{
+    bool is_name = table == INTERNED_NAMES;
+    struct interned interned =
+        interner_find_repeated(perfetto->interner, scope_of(sequence, table), text);
+
+    if (!interned.id)
+        return proto_put_text(at, is_name ? EVENT_NAME : ANNOTATION_STRING, text);
+    return proto_put_integer(at, is_name ? EVENT_NAME_ID : ANNOTATION_STRING_ID,
+                             define(perfetto, table, interned, text));
+}
+
+static char *put_definitions(struct perfetto *perfetto, char *at)
+{
+    char *data = at = proto_begin(at, PACKET_INTERNED_DATA);
+
+    array_each (definition, &perfetto->definitions) {
+        char *entry = proto_begin(at, definition->table);
+
+        at = proto_put_integer(entry, INTERNED_ID, definition->id);
+        at = proto_end(entry, proto_put_text(at, INTERNED_TEXT, definition->text));
+    }
+    perfetto->definitions.count = 0;
+    return proto_end(data, at);
+}
+
+static char *put_value(struct perfetto *perfetto, const struct sequence *sequence, char *at,
+                       const struct timeline_arg *arg)
+{
+    switch (arg->type) {
+    case TIMELINE_ARG_SIGNED:
+        return proto_put_integer(at, ANNOTATION_INT, (uint64_t)arg->as_signed);
+    case TIMELINE_ARG_UNSIGNED:
+        return proto_put_integer(at, ANNOTATION_UINT, arg->as_unsigned);
+    case TIMELINE_ARG_FLOAT:
+        return proto_put_fixed(at, ANNOTATION_DOUBLE, arg->as_unsigned);
+    case TIMELINE_ARG_BOOL:
+        return proto_put_integer(at, ANNOTATION_BOOL, arg->as_unsigned);
+    case TIMELINE_ARG_POINTER:
+        return proto_put_integer(at, ANNOTATION_POINTER, arg->as_unsigned);
+    case TIMELINE_ARG_TEXT:
+        return put_run_time_text(perfetto, sequence, at, INTERNED_STRINGS, arg->as_text);
+    case TIMELINE_ARG_NULL:
+        break;
+    }
+    return proto_put_text(at, ANNOTATION_JSON, text_of("null"));
+}
+
+struct packet {
+    char *body;
+    char *event;
+};
+
+/* Returns where the event's other fields go. `bound` is for those. */
+static inline __attribute__((always_inline)) char *
+begin_event(struct perfetto *perfetto, struct packet *packet, struct sequence *sequence,
+            unsigned type, uint64_t uuid, uint64_t time, size_t bound)
+{
+    char *at = sink_reserve(perfetto->sink, (size_t)8 * PROTO_FIELD_BOUND + bound);
+
+    at = packet->body = proto_begin(at, TRACE_PACKET);
+    if (time < sequence->clock || (type == TYPE_END && uuid != THREAD_TRACK)) {
+        at = proto_put_integer(at, PACKET_TIMESTAMP, time);
+        at = proto_put_integer(at, PACKET_CLOCK_ID, TRACE_CLOCK);
+    } else {
+        at = proto_put_integer(at, PACKET_TIMESTAMP, time - sequence->clock);
+        sequence->clock = time;
+    }
+    at = proto_put_integer(at, PACKET_SEQUENCE_ID, sequence->id);
+    at = packet->event = proto_begin(at, PACKET_TRACK_EVENT);
+    at = proto_put_integer(at, EVENT_TYPE, type);
+    return uuid == THREAD_TRACK ? at : proto_put_integer(at, EVENT_TRACK_UUID, uuid);
+}
+
+static inline void end_event(struct perfetto *perfetto, const struct packet *packet, char *at)
+{
+    at = proto_end(packet->event, at);
+    if (perfetto->definitions.count)
+        at = put_definitions(perfetto, at);
+    sink_commit(perfetto->sink, proto_end(packet->body, at));
+}
+
+/* A reader takes the earlier end of an arrow for its source. */
+static char *put_flows(struct sequence *sequence, char *at, const struct timeline_item *item)
+{
+    for (const struct timeline_flow *flow = item->flows; flow < item->flows + item->flow_count;
+         flow++) {
+        if (flow->is_source)
+            at = proto_put_fixed(at, EVENT_FLOW_ID, flow->id);
+        else if (flow->time == item->start)
+            at = proto_put_fixed(at, EVENT_TERMINATING_FLOW_ID, flow->id);
+        else
+            array_push(&sequence->flows, flow->id);
+    }
+    return at;
+}
+
+static void add_begin(struct perfetto *perfetto, struct sequence *sequence,
+                      const struct timeline_item *item, uint64_t uuid)
+{
+    size_t bound = item->category.text.length + item->name.text.length +
+                   args_text_size(item->args, item->arg_count) +
+                   ((size_t)10 * (item->arg_count + 1) + item->flow_count) * PROTO_FIELD_BOUND;
+    struct packet packet;
+    char *at = begin_event(perfetto, &packet, sequence, item->duration ? TYPE_BEGIN : TYPE_INSTANT,
+                           uuid, item->start, bound);
+
+    at = proto_put_integer(at, EVENT_CATEGORY_ID,
+                           intern(perfetto, sequence, INTERNED_CATEGORIES, &item->category));
+    if (item->name.id)
+        at = proto_put_integer(at, EVENT_NAME_ID,
+                               intern(perfetto, sequence, INTERNED_NAMES, &item->name));
+    else
+        at = put_run_time_text(perfetto, sequence, at, INTERNED_NAMES, item->name.text);
+
+    for (uint32_t i = 0; i < item->arg_count; i++) {
+        char *annotation = proto_begin(at, EVENT_ANNOTATION);
+
+        at = proto_put_integer(annotation, ANNOTATION_KEY_ID,
+                               intern(perfetto, sequence, INTERNED_KEYS, &item->args[i].key));
+        at = proto_end(annotation, put_value(perfetto, sequence, at, &item->args[i]));
+    }
+    end_event(perfetto, &packet, item->flow_count ? put_flows(sequence, at, item) : at);
+}
+
+static inline void add_end(struct perfetto *perfetto, struct sequence *sequence,
+                           struct open_region region, uint64_t uuid)
+{
+    struct packet packet;
+    char *at = begin_event(perfetto, &packet, sequence, TYPE_END, uuid, region.end,
+                           (sequence->flows.count - region.first_flow) * PROTO_FIELD_BOUND);
+
+    while (sequence->flows.count > region.first_flow)
+        at = proto_put_fixed(at, EVENT_TERMINATING_FLOW_ID,
+                             sequence->flows.items[--sequence->flows.count]);
+    end_event(perfetto, &packet, at);
+}
+
+static inline void end_regions(struct perfetto *perfetto, struct sequence *sequence, uint64_t time)
+{
+    while (sequence->open.count && sequence->open.items[sequence->open.count - 1].end <= time)
+        add_end(perfetto, sequence, sequence->open.items[--sequence->open.count], THREAD_TRACK);
+}
+
+static void add_counter(struct perfetto *perfetto, struct sequence *sequence,
+                        const struct timeline_item *item)
+{
+    struct timeline_arg value = item->args[0];
+    uint64_t uuid = perfetto_tracks_find(&perfetto->tracks, item);
+    struct packet packet;
+    char *at = begin_event(perfetto, &packet, sequence, TYPE_COUNTER, uuid, item->start, 0);
+
+    if (value.type == TIMELINE_ARG_UNSIGNED && value.as_unsigned > INT64_MAX)
+        value = args_float("value", (double)value.as_unsigned);
+    if (value.type == TIMELINE_ARG_FLOAT)
+        at = proto_put_fixed(at, EVENT_COUNTER_DOUBLE, value.as_unsigned);
+    else
+        at = proto_put_integer(at, EVENT_COUNTER_INT,
+                               value.type == TIMELINE_ARG_TEXT ? 0 : value.as_unsigned);
+    end_event(perfetto, &packet, at);
+}
+
+static int perfetto_add(void *state, const struct timeline_item *item)
+{
+    struct perfetto *perfetto = state;
+    struct sequence *sequence = &perfetto->sequences[item->track->index];
+
+    end_regions(perfetto, sequence, item->start);
+    if (item->kind == TIMELINE_COUNTER) {
+        add_counter(perfetto, sequence, item);
+        if (!item->flow_count) /* else an instant carries its arrows */
+            return 0;
+    }
+
+    struct open_region region = {item->start + item->duration, sequence->flows.count};
+    bool is_async = item->kind == TIMELINE_ASYNC && item->duration;
+    uint64_t uuid = is_async ? perfetto_tracks_find(&perfetto->tracks, item) : THREAD_TRACK;
+
+    add_begin(perfetto, sequence, item, uuid);
+    if (is_async)
+        add_end(perfetto, sequence, region, uuid);
+    else if (item->duration)
+        array_push(&sequence->open, region);
+    return 0;
+}
+
+/* These are rows of the reader's `metadata` table, behind "cr-". */
+static void add_metadata(struct sink *sink, const char *name, uint64_t value)
+{
+    char *at = sink_reserve(sink, strlen(name) + (size_t)5 * PROTO_FIELD_BOUND);
+    char *packet = proto_begin(at, TRACE_PACKET);
+    char *events = proto_begin(packet, PACKET_CHROME_EVENTS);
+    char *metadata = proto_begin(events, CHROME_EVENTS_METADATA);
+
+    at = proto_put_text(metadata, METADATA_NAME, text_of(name));
+    at = proto_put_integer(at, METADATA_INT, value);
+    sink_commit(sink, proto_end(packet, proto_end(events, proto_end(metadata, at))));
+}
+
+static void *perfetto_open(const struct exporter_job *job)
+{
+    const struct timeline_summary *summary = job->summary;
+    struct perfetto *perfetto = memory_zeroed(1, sizeof(*perfetto));
+
+    perfetto->sink = job->sink;
+    perfetto->interner = interner_create(INTERNER_SIZE);
+    perfetto->sequence_count = summary->track_count;
+    perfetto->sequences = memory_zeroed(summary->track_count, sizeof(*perfetto->sequences));
+    for (const struct timeline_track *track = summary->tracks;
+         track < summary->tracks + summary->track_count; track++)
+        perfetto->sequences[track->index].id = perfetto_tracks_sequence(track);
+
+    perfetto_tracks_open(&perfetto->tracks, job);
+    add_metadata(job->sink, "lost_events", summary->lost_events);
+    add_metadata(job->sink, "complete", summary->complete);
+    add_metadata(job->sink, "start_unix_ns", summary->start_unix_ns);
+    add_metadata(job->sink, "start_monotonic_ns", summary->start_monotonic_ns);
+    return perfetto;
+}
+
+static int perfetto_finish(void *state)
+{
+    struct perfetto *perfetto = state;
+
+    for (uint32_t i = 0; i < perfetto->sequence_count; i++)
+        end_regions(perfetto, &perfetto->sequences[i], UINT64_MAX);
+    return 0;
+}
+
+static void perfetto_close(void *state)
+{
+    struct perfetto *perfetto = state;
+
+    for (uint32_t i = 0; i < perfetto->sequence_count; i++) {
+        array_free(&perfetto->sequences[i].open);
+        array_free(&perfetto->sequences[i].flows);
+    }
+    free(perfetto->sequences);
+    array_free(&perfetto->definitions);
+    interner_destroy(perfetto->interner);
+    perfetto_tracks_close(&perfetto->tracks);
+    free(perfetto);
+}
+
+const struct exporter perfetto_exporter = {perfetto_open, perfetto_add, perfetto_finish,
+                                           perfetto_close};
