@@ -1,0 +1,216 @@
+#include "cli/report_command.h"
+
+#include <errno.h>
+
+#include "base/message.h"
+#include "base/units.h"
+#include "cli/filter_options.h"
+#include "cli/table_options.h"
+#include "report/casebook.h"
+#include "report/overview.h"
+
+enum {
+    OPTION_TREE = 0x100,
+    OPTION_SLOWEST,
+};
+
+struct report {
+    struct table_request request;
+    char *const *captures;
+    size_t capture_count;
+    bool tree;
+    uint64_t slowest_count;
+
+    const struct timeline_summary *summary;
+    struct tally *tally; /* NULL if only the slowest are wanted */
+    struct slowest slowest;
+};
+
+static const struct argp_option options[] = {
+    {"tree", OPTION_TREE, NULL, 0, "Put each row under the one that it ran inside", 0},
+    {"slowest", OPTION_SLOWEST, "N", 0,
+     "Show the N longest regions, with their arguments and where their time went", 0},
+    {0},
+};
+
+static const char help[] = "Say where the time went, in a table sorted by self time.\v"
+                           "Examples:\n"
+                           "  tracer report app.trc\n"
+                           "  tracer report app.trc --tree\n"
+                           "  tracer report app.trc --by step,device\n"
+                           "  tracer report app.trc --by name,arg:path --json\n"
+                           "  tracer report app.trc --name request --slowest 5";
+
+static bool wants_table(const struct report *report)
+{
+    return !report->slowest_count || report->tree || report->request.has_keys;
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    struct report *report = state->input;
+
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &report->request;
+        return 0;
+    case OPTION_TREE:
+        report->tree = true;
+        return 0;
+    case OPTION_SLOWEST:
+        if (units_parse_count(text, &report->slowest_count) || report->slowest_count == 0 ||
+            report->slowest_count > SLOWEST_MAX)
+            argp_error(state, "--slowest takes a number from 1 to %d, such as 5, not '%s'",
+                       SLOWEST_MAX, text);
+        return 0;
+    case ARGP_KEY_ARGS:
+        report->captures = state->argv + state->next;
+        report->capture_count = (size_t)(state->argc - state->next);
+        return 0;
+    case ARGP_KEY_NO_ARGS:
+        argp_error(state, "name a capture, as in: tracer report app.trc");
+        return 0;
+    case ARGP_KEY_END:
+        if (report->slowest_count && wants_table(report) && report->request.style != LISTING_TABLE)
+            argp_error(state, "--json and --csv list either rows (--by, --tree) or regions "
+                              "(--slowest); ask for one");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+/* Bytes that a terminal or JSON would not take go in $'...', which bash, zsh and ksh read. */
+static void print_shell_word(FILE *stream, const char *word)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+                                "_-+./:@,";
+
+    if (word[0] == '-' && word[1])
+        fputs("./", stream);
+    if (!word[strspn(word, plain)]) {
+        fputs(word, stream);
+        return;
+    }
+    fputc('\'', stream);
+    while (*word) {
+        size_t length = text_character_length(text_of(word));
+        bool printable = text_print(NULL, (struct text){word, length}) == 1;
+
+        if (*word == '\'')
+            fputs("'\\''", stream);
+        else if (printable)
+            fwrite(word, 1, length, stream);
+        else
+            fprintf(stream, "'$'\\x%02x''", (unsigned char)*word);
+        word += printable ? length : 1;
+    }
+    fputc('\'', stream);
+}
+
+/* trace2json lies beside this program, so it is named the way that this program was. */
+static char *converter_command(const struct report *report)
+{
+    int directory = (int)(program_invocation_short_name - program_invocation_name);
+    char *program = memory_format("%.*strace2json", directory, program_invocation_name);
+    char *command;
+    size_t size;
+    FILE *stream = open_memstream(&command, &size);
+
+    if (!stream)
+        memory_exhausted();
+    print_shell_word(stream, program);
+    for (size_t i = 0; i < report->capture_count; i++) {
+        fputc(' ', stream);
+        print_shell_word(stream, report->captures[i]);
+    }
+    if (fclose(stream))
+        memory_exhausted();
+    free(program);
+    return command;
+}
+
+static int print_slowest(struct report *report)
+{
+    char *converter = converter_command(report);
+    const struct casebook casebook = {&report->slowest, report->summary, converter};
+    int error = 0;
+
+    slowest_sort(&report->slowest);
+    if (report->request.style != LISTING_TABLE) {
+        error = casebook_list(&casebook, report->request.style);
+    } else {
+        if (report->tally)
+            putchar('\n');
+        casebook_print(&casebook);
+    }
+    free(converter);
+    return error;
+}
+
+static int print_report(struct report *report)
+{
+    const struct table_request *request = &report->request;
+    int error = 0;
+
+    if (report->tally) {
+        tally_sort(report->tally);
+        if (request->style == LISTING_TABLE)
+            overview_print(report->tally);
+        else
+            error = overview_list(report->tally, request->style);
+    }
+    if (report->slowest_count)
+        error = print_slowest(report);
+    if (report->tally ? !report->tally->rows.count : !report->slowest.regions.count)
+        message("no %sregion %s; the capture spans %s", report->tally ? "" : "finished ",
+                filter_options_any(&request->filter) ? "passes the filters" : "was recorded",
+                units_duration(report->summary->duration).text);
+    table_options_caveats(request, NULL, report->summary, report->tally);
+    return table_options_finish(error);
+}
+
+static int add_item(void *context, const struct timeline_item *item)
+{
+    struct report *report = context;
+
+    if (report->slowest_count)
+        slowest_add(&report->slowest, item);
+    return report->tally ? tally_add(report->tally, item) : 0;
+}
+
+static int run(struct report *report)
+{
+    struct timeline *timeline;
+    int error =
+        timeline_open(&timeline, report->captures, report->capture_count, &report->request.filter);
+
+    if (error)
+        return error;
+    report->summary = timeline_summary(timeline);
+    if (wants_table(report))
+        report->tally = tally_create(&report->request.grouping, report->summary, report->tree);
+    slowest_open(&report->slowest, report->summary, report->slowest_count);
+
+    error = timeline_walk(timeline, add_item, report);
+    if (!error)
+        error = print_report(report);
+
+    slowest_close(&report->slowest);
+    if (report->tally)
+        tally_destroy(report->tally);
+    timeline_close(timeline);
+    return error;
+}
+
+int report_command(int argc, char **argv)
+{
+    const struct argp argp = {options, parse_option, "CAPTURE...", help, .children = table_options};
+    struct report report = {0};
+    int error = filter_options_start(&argp, argc, argv, &report);
+
+    if (!error)
+        error = run(&report);
+    table_options_free(&report.request);
+    return error ? STATUS_FAILED : STATUS_DONE;
+}
