@@ -418,13 +418,7 @@ void capture_script_run(FILE *input, FILE *capture)
         write_opening(&script, false);
     if (!script.closed)
         capture_write_closing(&script.writer, (struct capture_closing){.stop = script.latest});
-
-    struct known_site *known = script.sites;
-    HASH_CLEAR(hh, script.sites);
-    for (struct known_site *next; known; known = next) {
-        next = known->hh.next;
-        free(known);
-    }
+    HASH_FREE_ALL(script.sites, free);
     capture_writer_free(&script.writer);
     free(line);
 }

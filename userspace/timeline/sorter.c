@@ -1,0 +1,249 @@
+#include "timeline/sorter.h"
+
+#include <sys/param.h>
+
+enum {
+    DATA_SIZE = 2 * 1024 * 1024,
+    TAIL_SIZE = 256 * 1024,
+    MAX_HEADER = 3 * VARINT_MAX,
+    SHORT_COPY = 16, /* most records are shorter, and a copy of fixed size is one instruction */
+    MAX_FAN_IN = 512,
+    READ_MEMORY = 3 * 1024 * 1024, /* shared among the runs being merged */
+    MAX_READ = 64 * 1024,
+};
+
+/* In a run, a record is the differences of its key from the last one's, its size and its bytes. */
+struct sorter_reader {
+    struct sorter_record record;
+    struct cursor cursor;
+    struct sorter_run unread;
+    uint8_t *buffer;
+    size_t capacity;
+};
+
+void sorter_init(struct sorter *sorter, struct scratch *scratch)
+{
+    *sorter = (struct sorter){.file = {.scratch = scratch}};
+}
+
+static uint64_t stored_size(const struct sorter *sorter)
+{
+    return sorter->written + sorter->tail_size;
+}
+
+static struct sorter_run start_run(struct sorter *sorter)
+{
+    if (!sorter->tail)
+        sorter->tail = memory_resize(NULL, TAIL_SIZE + MAX_HEADER + SORTER_MAX_RECORD, 1);
+    sorter->last_key = (struct sort_key){0};
+    return (struct sorter_run){.start = stored_size(sorter)};
+}
+
+/* SHORT_COPY bytes must be readable at `bytes`. */
+static inline void store(struct sorter *sorter, struct sort_key key, const void *bytes, size_t size)
+{
+    uint8_t *at = sorter->tail + sorter->tail_size;
+
+    at = varint_put(at, key.major - sorter->last_key.major);
+    at = varint_put(at, varint_zigzag((int64_t)(key.minor - sorter->last_key.minor)));
+    at = varint_put(at, size);
+    if (size <= SHORT_COPY)
+        memcpy(at, bytes, SHORT_COPY);
+    else
+        memcpy(at, bytes, size);
+    sorter->last_key = key;
+    sorter->tail_size = (size_t)(at - sorter->tail) + size;
+    if (sorter->tail_size >= TAIL_SIZE) {
+        scratch_write(&sorter->file, sorter->written, sorter->tail, sorter->tail_size);
+        sorter->written += sorter->tail_size;
+        sorter->tail_size = 0;
+    }
+}
+
+static void store_batch(struct sorter *sorter)
+{
+    uint32_t count = batch_sort(&sorter->batch);
+    const struct batch_slot *slots = sorter->batch.slots;
+
+    if (count == 0)
+        return;
+    if (!sorter->is_run_open || sort_key_less(slots[0].key, sorter->last_key))
+        array_push(&sorter->runs, start_run(sorter));
+    for (uint32_t i = 0; i < count; i++)
+        store(sorter, slots[i].key, sorter->data + slots[i].offset, slots[i].size);
+    sorter->runs.items[sorter->runs.count - 1].end = stored_size(sorter);
+    sorter->is_run_open = true;
+    sorter->data_size = 0;
+}
+
+uint8_t *sorter_room(struct sorter *sorter)
+{
+    if (!sorter->data)
+        sorter->data = memory_resize(NULL, DATA_SIZE + SORTER_MAX_RECORD, 1);
+    return sorter->data + sorter->data_size;
+}
+
+void sorter_add(struct sorter *sorter, struct sort_key key, const uint8_t *end)
+{
+    uint32_t size = (uint32_t)(end - sorter->data) - sorter->data_size;
+
+    batch_add(&sorter->batch, key, sorter->data_size, size);
+    sorter->data_size += size;
+    sorter->count++;
+    if (sorter->batch.count == BATCH_SLOTS || sorter->data_size >= DATA_SIZE)
+        store_batch(sorter);
+}
+
+/* Reads on until `wanted` bytes are at the cursor, or all that the run has left. */
+static void refill(struct sorter *sorter, struct sorter_reader *reader, size_t wanted)
+{
+    size_t kept = cursor_left(&reader->cursor);
+    uint64_t from = reader->unread.start;
+
+    if (kept)
+        memmove(reader->buffer, reader->cursor.at, kept);
+    if (reader->capacity < wanted || !reader->buffer) {
+        reader->capacity = MAX(reader->capacity, wanted);
+        reader->buffer = memory_resize(reader->buffer, reader->capacity + SHORT_COPY, 1);
+    }
+
+    size_t size = MIN(reader->capacity - kept, reader->unread.end - from);
+    size_t in_file = from < sorter->written ? MIN(size, sorter->written - from) : 0;
+
+    scratch_read(&sorter->file, from, reader->buffer + kept, in_file);
+    if (size > in_file)
+        memcpy(reader->buffer + kept + in_file, sorter->tail + (from + in_file - sorter->written),
+               size - in_file);
+    reader->unread.start += size;
+    reader->cursor = cursor_over(reader->buffer, sorter->file.scratch->error ? 0 : kept + size);
+}
+
+static inline bool read_record(struct sorter *sorter, struct sorter_reader *reader)
+{
+    if (cursor_left(&reader->cursor) < MAX_HEADER && reader->unread.start < reader->unread.end)
+        refill(sorter, reader, MAX_HEADER);
+    if (cursor_left(&reader->cursor) == 0)
+        return false;
+
+    struct cursor cursor = reader->cursor;
+    reader->record.key.major += cursor_varint(&cursor);
+    reader->record.key.minor += (uint64_t)varint_unzigzag(cursor_varint(&cursor));
+
+    size_t size = cursor_varint(&cursor);
+    reader->cursor.at = cursor.at;
+    if (size > cursor_left(&cursor))
+        refill(sorter, reader, MIN(size, SORTER_MAX_RECORD));
+    reader->record.bytes = cursor_bytes(&reader->cursor, size);
+    return !reader->cursor.failed;
+}
+
+/* Readers lie in the order of their runs, so their addresses break ties. */
+static inline bool comes_first(const struct sorter_reader *a, const struct sorter_reader *b)
+{
+    if (a->record.key.major != b->record.key.major)
+        return a->record.key.major < b->record.key.major;
+    return a->record.key.minor != b->record.key.minor ? a->record.key.minor < b->record.key.minor
+                                                      : a < b;
+}
+
+static inline void sink(struct sorter *sorter, size_t at)
+{
+    struct sorter_reader **heap = sorter->heap;
+    struct sorter_reader *reader = heap[at];
+
+    for (size_t child; (child = 2 * at + 1) < sorter->heap_size; at = child) {
+        if (child + 1 < sorter->heap_size)
+            child += comes_first(heap[child + 1], heap[child]);
+        if (comes_first(reader, heap[child]))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = reader;
+}
+
+static void stop_reading(struct sorter *sorter)
+{
+    for (size_t i = 0; i < sorter->reader_count; i++)
+        free(sorter->readers[i].buffer);
+    free(sorter->readers);
+    free(sorter->heap);
+    sorter->readers = NULL;
+    sorter->heap = NULL;
+    sorter->reader_count = sorter->heap_size = 0;
+    sorter->next = NULL;
+}
+
+static void start_reading(struct sorter *sorter, size_t first, size_t count)
+{
+    stop_reading(sorter);
+    sorter->readers = memory_zeroed(count, sizeof(struct sorter_reader));
+    sorter->heap = memory_zeroed(count, sizeof(struct sorter_reader *));
+    sorter->reader_count = count;
+    for (size_t i = 0; i < count; i++) {
+        struct sorter_reader *reader = &sorter->readers[i];
+
+        reader->unread = sorter->runs.items[first + i];
+        reader->capacity = MIN(READ_MEMORY / count, MAX_READ);
+        if (read_record(sorter, reader))
+            sorter->heap[sorter->heap_size++] = reader;
+    }
+    for (size_t at = sorter->heap_size / 2; at--;)
+        sink(sorter, at);
+    sorter->next = sorter->heap_size ? &sorter->heap[0]->record : NULL;
+}
+
+void sorter_pop(struct sorter *sorter)
+{
+    if (!read_record(sorter, sorter->heap[0])) {
+        if (sorter->heap_size == 1) {
+            stop_reading(sorter);
+            return;
+        }
+        sorter->heap[0] = sorter->heap[--sorter->heap_size];
+    }
+    sink(sorter, 0);
+    sorter->next = &sorter->heap[0]->record;
+}
+
+static void merge_runs(struct sorter *sorter, size_t first, size_t count)
+{
+    struct sorter_run merged = start_run(sorter);
+    struct sorter_run *runs = sorter->runs.items;
+
+    for (start_reading(sorter, first, count); sorter->next; sorter_pop(sorter))
+        store(sorter, sorter->next->key, sorter->next->bytes.bytes, sorter->next->bytes.length);
+    merged.end = stored_size(sorter);
+    runs[first] = merged;
+    sorter->runs.count -= count - 1;
+    memmove(&runs[first + 1], &runs[first + count],
+            (sorter->runs.count - first - 1) * sizeof(*runs));
+}
+
+void sorter_rewind(struct sorter *sorter)
+{
+    store_batch(sorter);
+    batch_free(&sorter->batch);
+    free(sorter->data);
+    sorter->data = NULL;
+
+    for (size_t first = 0; sorter->runs.count > MAX_FAN_IN; first++) {
+        size_t count = MIN(sorter->runs.count - MAX_FAN_IN + 1, MAX_FAN_IN);
+
+        if (first + count > sorter->runs.count)
+            first = 0;
+        merge_runs(sorter, first, count);
+    }
+    sorter->is_run_open = false;
+    start_reading(sorter, 0, sorter->runs.count);
+}
+
+void sorter_clear(struct sorter *sorter)
+{
+    stop_reading(sorter);
+    batch_free(&sorter->batch);
+    free(sorter->data);
+    free(sorter->tail);
+    array_free(&sorter->runs);
+    scratch_close(&sorter->file);
+    sorter_init(sorter, sorter->file.scratch);
+}
