@@ -44,7 +44,7 @@ static struct arrow_end read_end(const struct sorter *ends)
 static void add_wake(struct arrows *arrows, const struct placed *placed, bool is_shown)
 {
     const struct entry *wake = placed->entry;
-    struct timeline_flow flow = {wake->link, true, wake->start - arrows->plan->draft.start};
+    struct timeline_flow flow = {wake->link, true, .time = wake->start - arrows->plan->draft.start};
 
     if (placed->holder && placed->holder->replay.wakes < MAX_WAKES) {
         placed->holder->replay.wakes++;
@@ -58,7 +58,7 @@ static void add_wait(struct arrows *arrows, const struct placed *placed)
 {
     const struct entry *part = placed->entry;
     uint64_t time = waits_details(part->values).wake_time;
-    struct timeline_flow flow = {part->link, false, time - arrows->plan->draft.start};
+    struct timeline_flow flow = {part->link, false, .time = time - arrows->plan->draft.start};
 
     if (part->link && time >= part->start && time < part->end)
         add_end(arrows, (struct arrow_end){placed->ordinal, flow, 0});
@@ -75,12 +75,13 @@ void arrows_add(struct arrows *arrows, const struct placed *placed, bool is_show
             add_end(arrows, (struct arrow_end){placed->ordinal, placed->flows[i], 0});
 }
 
-static void keep(struct plan *plan, const struct arrow_end *end)
+static void keep(struct plan *plan, const struct arrow_end *end, uint64_t origin)
 {
     uint8_t *at = sorter_room(&plan->arrows);
 
     at = varint_put(at, end->flow.id);
     at = varint_put(at, end->flow.time);
+    at = varint_put(at, origin);
     sorter_add(&plan->arrows, (struct sort_key){end->ordinal, end->flow.is_source}, at);
     if (end->new_track)
         plan->draft.catalog.threads.items[end->new_track - 1]->is_used = true;
@@ -93,6 +94,7 @@ struct timeline_flow arrows_read(const struct sorter *sorter)
                                  .is_source = sorter->next->key.minor};
 
     flow.time = cursor_varint(&cursor);
+    flow.origin = cursor_varint(&cursor);
     return flow;
 }
 
@@ -104,8 +106,8 @@ void arrows_finish(struct arrows *arrows)
         struct arrow_end end = read_end(&arrows->ends);
 
         if (end.flow.id == last.flow.id) {
-            keep(arrows->plan, &last);
-            keep(arrows->plan, &end);
+            keep(arrows->plan, &last, end.ordinal);
+            keep(arrows->plan, &end, end.ordinal);
         }
         last = end;
     }

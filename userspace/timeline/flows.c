@@ -135,7 +135,7 @@ struct link flows_read_link(const struct sorter *links)
 
     link.flow.id = cursor_varint(&cursor);
     link.flow.time = cursor_varint(&cursor);
-    link.source = cursor_varint(&cursor);
+    link.flow.origin = link.source = cursor_varint(&cursor);
     link.queue_ns = cursor_varint(&cursor);
     link.annotation = cursor_text(&cursor);
     return link;
@@ -166,7 +166,7 @@ static void take_in(struct flows *flows, struct source *source, const struct flo
         return;
 
     struct link link = {
-        .flow = {is_drawn ? ++draft->arrows : 0, true, source->time - draft->start},
+        .flow = {is_drawn ? ++draft->arrows : 0, true, .time = source->time - draft->start},
         .source = source->ordinal,
     };
     if (is_drawn)

@@ -186,6 +186,16 @@ static bool is_in_gap(const struct pause *pause, const struct entry *entry)
            (entry->kind == ENTRY_WAIT || entry->kind == ENTRY_WAKE);
 }
 
+/* Viewers drop an arrow whose target they meet first, as they do if its source starts at the same
+ * time but is given out later. So it arrives a nanosecond on. */
+static void break_ties(struct replay *replay, const struct entry *entry, uint64_t ordinal)
+{
+    array_each (flow, &replay->flows)
+        if (flow->origin > ordinal && entry_is_region(entry) && entry->end > entry->start &&
+            flow->time + replay->plan->draft.start == entry->start)
+            flow->time++;
+}
+
 static int place(struct replay *replay, struct entry *entry, uint64_t ordinal)
 {
     struct plan *plan = replay->plan;
@@ -199,6 +209,7 @@ static int place(struct replay *replay, struct entry *entry, uint64_t ordinal)
     struct step of_source = take_links(replay, &placed, &is_source);
     for (; sorter_is_at(&plan->arrows, ordinal); sorter_pop(&plan->arrows))
         array_push(&replay->flows, arrows_read(&plan->arrows));
+    break_ties(replay, entry, ordinal);
     placed.flows = replay->flows.items;
     placed.flow_count = (uint32_t)replay->flows.count;
 

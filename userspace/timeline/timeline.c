@@ -47,7 +47,7 @@ static int learn_steps(struct plan *plan)
     return error;
 }
 
-static bool is_shown(struct timeline *timeline, const struct placed *placed)
+static bool passes(struct timeline *timeline, const struct placed *placed)
 {
     struct filter *filter = &timeline->filter;
     struct timeline_item item;
@@ -62,6 +62,11 @@ static bool is_shown(struct timeline *timeline, const struct placed *placed)
     return filter_keeps_name(filter, &item);
 }
 
+static bool is_shown(struct timeline *timeline, const struct placed *placed)
+{
+    return timeline->filter.rules->only_marks || passes(timeline, placed);
+}
+
 static int survey(void *context, const struct placed *placed)
 {
     struct timeline *timeline = context;
@@ -74,7 +79,8 @@ static int survey(void *context, const struct placed *placed)
 static int find_arrows(struct timeline *timeline)
 {
     struct plan *plan = &timeline->plan;
-    bool takes_links = timeline->filter.is_active && plan->flows.links.count;
+    bool takes_links = timeline->filter.is_active && !timeline->filter.rules->only_marks &&
+                       plan->flows.links.count;
 
     if (!takes_links && !plan->draft.has_wakes)
         return 0;
@@ -144,6 +150,7 @@ static int give_out(void *context, const struct placed *placed)
 
     if ((entry->kind == ENTRY_WAKE && !placed->flow_count) || !is_shown(timeline, placed))
         return 0;
+    item.is_hidden = timeline->filter.rules->only_marks && !passes(timeline, placed);
     if (!entry->resource && !(entry->flags & ENTRY_ELSEWHERE) &&
         (entry_is_region(entry) || entry->kind == ENTRY_WAIT))
         waited = waits_within(&timeline->waits, entry->thread, entry->start, entry->end);

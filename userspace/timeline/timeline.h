@@ -21,6 +21,7 @@ struct timeline_filter {
     const char *name; /* a glob */
     bool has_step;
     int64_t step;
+    bool only_marks; /* what fails is given out all the same, with `is_hidden` */
 };
 
 /* A process or a device. */
@@ -100,7 +101,8 @@ enum timeline_item_kind {
 struct timeline_flow {
     uint64_t id;
     bool is_source;
-    uint64_t time; /* within the item; a source's is never later than its target's */
+    uint64_t time;   /* within the item; a source's is never later than its target's */
+    uint64_t origin; /* the same at both ends of all the arrows from one item */
 };
 
 struct timeline_item {
@@ -111,6 +113,7 @@ struct timeline_item {
     uint64_t start;
     uint64_t duration;
     uint32_t depth; /* regions given out that are round it on its track */
+    bool is_hidden;
 
     /* Keys are distinct. These are the program's own, then those that the timeline adds: step,
      * unfinished, annotation, activity, and the scheduler's times if the region left the CPU. */
