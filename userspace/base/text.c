@@ -63,12 +63,6 @@ struct text text_trim_cut(struct text text)
     return text;
 }
 
-static bool is_control(const unsigned char *character)
-{
-    return character[0] < 0x20 || character[0] == 0x7f ||
-           (character[0] == 0xc2 && character[1] < 0xa0);
-}
-
 size_t text_print(FILE *stream, struct text text)
 {
     size_t printed = 0;
@@ -77,7 +71,7 @@ size_t text_print(FILE *stream, struct text text)
         const unsigned char *bytes = (const unsigned char *)text.bytes;
         size_t length = text_character_length(text);
 
-        if (length == 0 || is_control(bytes)) {
+        if (length == 0 || text_control_length(text)) {
             length = 1;
             printed += 4;
             if (stream)

@@ -22,6 +22,21 @@ static inline bool text_equal(struct text a, struct text b)
     return a.length == b.length && (a.length == 0 || memcmp(a.bytes, b.bytes, a.length) == 0);
 }
 
+static inline struct text text_from(struct text text, size_t offset)
+{
+    return (struct text){text.bytes + offset, text.length - offset};
+}
+
+/* The length of the control character that `text`, which is not empty, starts with; or 0. */
+static inline size_t text_control_length(struct text text)
+{
+    const unsigned char *bytes = (const unsigned char *)text.bytes;
+
+    if (bytes[0] == 0xc2)
+        return text.length > 1 && bytes[1] < 0xa0 ? 2 : 0;
+    return bytes[0] < 0x20 || bytes[0] == 0x7f;
+}
+
 /* The length of the well-formed UTF-8 character that `text` starts with, or 0 if there is none. */
 size_t text_character_length(struct text text);
 

@@ -159,7 +159,8 @@ static int add_item(void *context, const struct timeline_item *item)
 static int write_output(struct conversion *conversion)
 {
     const struct format *format = conversion->request->format;
-    const struct exporter_job job = {timeline_summary(conversion->timeline), &conversion->sink,
+    const struct exporter_job job = {timeline_summary(conversion->timeline),
+                                     &conversion->request->filter, &conversion->sink,
                                      conversion->request->host_plane};
 
     sink_open(&conversion->sink, conversion->output.fd, format->gzip);

@@ -37,6 +37,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 
     switch (key) {
     case ARGP_KEY_INIT:
+        /* A filter chooses regions. Their self time, and what ran inside them, stay as they are. */
+        request->filter.only_marks = true;
         state->child_inputs[0] = &request->filter;
         return 0;
     case OPTION_BY:

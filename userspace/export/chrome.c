@@ -156,10 +156,9 @@ static void add_counter(struct chrome *chrome, const struct timeline_item *item)
 
         if (arg.type == TIMELINE_ARG_BOOL)
             arg.type = TIMELINE_ARG_UNSIGNED;
-        if (arg.type > TIMELINE_ARG_FLOAT ||
-            (item->has_step && text_equal(arg.key.text, text_of("step"))))
-            continue;
-        at = put_member(chrome, at[-1] == '{' ? at : SINK_PUT(at, ","), &arg);
+        if (arg.type == TIMELINE_ARG_SIGNED || arg.type == TIMELINE_ARG_UNSIGNED ||
+            arg.type == TIMELINE_ARG_FLOAT)
+            at = put_member(chrome, at[-1] == '{' ? at : SINK_PUT(at, ","), &arg);
     }
     end_event(chrome, SINK_PUT(at, "}"));
 }

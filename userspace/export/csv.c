@@ -24,7 +24,7 @@ static bool needs_quotes(struct text text)
     return text.length == 0;
 }
 
-static char *put_text(char *at, struct text text)
+static char *put_text(char *at, struct text text, bool is_terminal)
 {
     bool quoted = needs_quotes(text);
 
@@ -32,9 +32,16 @@ static char *put_text(char *at, struct text text)
         *at++ = '"';
     if (is_formula(text))
         *at++ = '\'';
-    for (size_t i = 0; i < text.length; i++)
-        if ((*at++ = text.bytes[i]) == '"')
+    for (size_t i = 0; i < text.length; i++) {
+        size_t control = is_terminal ? text_control_length(text_from(text, i)) : 0;
+
+        if (control) {
+            *at++ = '?';
+            i += control - 1;
+        } else if ((*at++ = text.bytes[i]) == '"') {
             *at++ = '"';
+        }
+    }
     return quoted ? SINK_PUT(at, "\"") : at;
 }
 
@@ -48,7 +55,7 @@ static void write_line(struct sink *sink, const struct timeline_arg *fields, siz
         if (i)
             *at++ = ',';
         if (keys || fields[i].type == TIMELINE_ARG_TEXT)
-            at = put_text(at, keys ? fields[i].key.text : fields[i].as_text);
+            at = put_text(at, keys ? fields[i].key.text : fields[i].as_text, sink->is_terminal);
         else
             at = sink_put(at, args_spell(&fields[i], room));
     }

@@ -7,6 +7,7 @@
 
 struct exporter_job {
     const struct timeline_summary *summary;
+    const struct timeline_filter *filter;
     struct sink *sink;
     const char *host_plane; /* of an XPlane; NULL for the usual one */
 };

@@ -29,6 +29,7 @@ struct track {
 
 struct folded {
     struct sink *sink;
+    const struct timeline_filter *filter;
     struct track *tracks; /* by index, and then one for async slices */
     uint32_t track_count;
     struct total *totals;
@@ -77,16 +78,25 @@ static void leave_frames(struct folded *folded, struct track *track, size_t dept
 static char *put_name(char *at, struct text name)
 {
     for (size_t i = 0; i < name.length; i++) {
-        unsigned char byte = (unsigned char)name.bytes[i];
-        bool is_c1 = byte == 0xc2 && i + 1 < name.length && (unsigned char)name.bytes[i + 1] < 0xa0;
+        size_t control = text_control_length(text_from(name, i));
 
-        i += is_c1;
-        *at++ = (char)(byte == ';' ? ':' : byte < ' ' || byte == 0x7f || is_c1 ? '_' : byte);
+        *at++ = (char)(control ? '_' : name.bytes[i] == ';' ? ':' : name.bytes[i]);
+        i += control > 1;
     }
     return name.length ? at : SINK_PUT(at, "_");
 }
 
-static void enter_frame(struct track *track, const struct timeline_item *item)
+/* A region that straddles a cut has lost its children outside, so its time there must go too. */
+static uint64_t duration_within(const struct timeline_filter *filter,
+                                const struct timeline_item *item)
+{
+    uint64_t start = MAX(item->start, filter->from);
+    uint64_t end = MIN(item->start + item->duration, filter->has_to ? filter->to : UINT64_MAX);
+
+    return end - MIN(start, end);
+}
+
+static void enter_frame(struct track *track, const struct timeline_item *item, uint64_t duration)
 {
     const struct timeline_group *group = item->track->group;
     struct frame *parent =
@@ -97,13 +107,13 @@ static void enter_frame(struct track *track, const struct timeline_item *item)
     char *at = start + used;
 
     if (parent)
-        parent->self_ns -= MIN(item->duration, parent->self_ns);
+        parent->self_ns -= MIN(duration, parent->self_ns);
     else if (group->is_device)
         at = put_name(at, group->name);
     if (at > start)
         *at++ = ';';
     at = put_name(at, item->name.text);
-    array_push(&track->frames, (struct frame){(size_t)(at - start), item->duration});
+    array_push(&track->frames, (struct frame){(size_t)(at - start), duration});
 }
 
 static int folded_add(void *state, const struct timeline_item *item)
@@ -114,7 +124,7 @@ static int folded_add(void *state, const struct timeline_item *item)
 
     if (exporter_is_region(item)) {
         leave_frames(folded, track, nests ? item->depth : 0);
-        enter_frame(track, item);
+        enter_frame(track, item, duration_within(folded->filter, item));
     }
     return 0;
 }
@@ -124,6 +134,7 @@ static void *folded_open(const struct exporter_job *job)
     struct folded *folded = memory_zeroed(1, sizeof(*folded));
 
     folded->sink = job->sink;
+    folded->filter = job->filter;
     folded->track_count = job->summary->track_count + 1;
     folded->tracks = memory_zeroed(folded->track_count, sizeof(*folded->tracks));
     return folded;

@@ -25,16 +25,16 @@ static char *put_escape(char *at, unsigned char code)
 /* JSON allows 0x7f, but Perfetto then rejects the whole file; terminals obey U+0080 to U+009F. */
 char *json_put_text(char *at, struct text text)
 {
+    static const bool special[256] = {
+        [0 ... 0x1f] = true, ['"'] = true, ['\\'] = true, [0x7f] = true, [0xc2] = true};
     const unsigned char *bytes = (const unsigned char *)text.bytes;
 
     *at++ = '"';
     for (size_t i = 0; i < text.length; i++) {
         unsigned char byte = bytes[i];
 
-        if (byte < ' ' || byte == '"' || byte == '\\' || byte == 0x7f)
-            at = put_escape(at, byte);
-        else if (byte == 0xc2 && i + 1 < text.length && bytes[i + 1] < 0xa0)
-            at = put_escape(at, bytes[++i]);
+        if (special[byte] && (byte != 0xc2 || text_control_length(text_from(text, i))))
+            at = put_escape(at, byte == 0xc2 ? bytes[++i] : byte);
         else
             *at++ = (char)byte;
     }

@@ -247,16 +247,26 @@ static int perfetto_add(void *state, const struct timeline_item *item)
 }
 
 /* These are rows of the reader's `metadata` table, behind "cr-". */
-static void add_metadata(struct sink *sink, const char *name, uint64_t value)
+static void add_metadata(struct sink *sink, const struct timeline_summary *summary)
 {
-    char *at = sink_reserve(sink, strlen(name) + (size_t)5 * PROTO_FIELD_BOUND);
-    char *packet = proto_begin(at, TRACE_PACKET);
+    const struct timeline_arg rows[] = {
+        args_unsigned("lost_events", summary->lost_events),
+        args_bool("complete", summary->complete),
+        args_unsigned("start_unix_ns", summary->start_unix_ns),
+        args_unsigned("start_monotonic_ns", summary->start_monotonic_ns),
+    };
+    size_t bound = args_text_size(rows, COUNT_OF(rows)) + 4 * COUNT_OF(rows) * PROTO_FIELD_BOUND;
+    char *packet = proto_begin(sink_reserve(sink, bound), TRACE_PACKET);
     char *events = proto_begin(packet, PACKET_CHROME_EVENTS);
-    char *metadata = proto_begin(events, CHROME_EVENTS_METADATA);
+    char *at = events;
 
-    at = proto_put_text(metadata, METADATA_NAME, text_of(name));
-    at = proto_put_integer(at, METADATA_INT, value);
-    sink_commit(sink, proto_end(packet, proto_end(events, proto_end(metadata, at))));
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        char *row = proto_begin(at, CHROME_EVENTS_METADATA);
+
+        at = proto_put_text(row, METADATA_NAME, rows[i].key.text);
+        at = proto_end(row, proto_put_integer(at, METADATA_INT, rows[i].as_unsigned));
+    }
+    sink_commit(sink, proto_end(packet, proto_end(events, at)));
 }
 
 static void *perfetto_open(const struct exporter_job *job)
@@ -273,10 +283,7 @@ static void *perfetto_open(const struct exporter_job *job)
         perfetto->sequences[track->index].id = perfetto_tracks_sequence(track);
 
     perfetto_tracks_open(&perfetto->tracks, job);
-    add_metadata(job->sink, "lost_events", summary->lost_events);
-    add_metadata(job->sink, "complete", summary->complete);
-    add_metadata(job->sink, "start_unix_ns", summary->start_unix_ns);
-    add_metadata(job->sink, "start_monotonic_ns", summary->start_monotonic_ns);
+    add_metadata(job->sink, summary);
     return perfetto;
 }
 

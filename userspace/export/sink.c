@@ -18,7 +18,7 @@ static void allocate(struct sink *sink, size_t size)
 
 void sink_open(struct sink *sink, int fd, bool gzip)
 {
-    *sink = (struct sink){.fd = fd};
+    *sink = (struct sink){.fd = fd, .is_terminal = isatty(fd)};
     allocate(sink, BUFFER_SIZE);
     if (!gzip)
         return;

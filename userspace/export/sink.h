@@ -14,6 +14,7 @@ struct sink {
     char *buffer;
     uint64_t flushed; /* before compression */
     int fd;
+    bool is_terminal;
     gzFile gzip;
     int error;
 };

@@ -135,7 +135,7 @@ static char *put_flows(struct xplane *xplane, uint32_t plane, char *at,
             continue;
         seen[flow->is_source] = true;
         at = put_own_stat(xplane, plane, at, flow->is_source ? "_pt" : "_ct", 0);
-        at = put_own_stat(xplane, plane, at, flow->is_source ? "_p" : "_c", flow->id);
+        at = put_own_stat(xplane, plane, at, flow->is_source ? "_p" : "_c", flow->origin + 1);
     }
     return at;
 }

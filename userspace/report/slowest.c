@@ -176,7 +176,7 @@ void slowest_add(struct slowest *slowest, const struct timeline_item *item)
 {
     if (item->kind == TIMELINE_REGION || item->kind == TIMELINE_WAIT || item->kind == TIMELINE_GAP)
         add_to_open_regions(slowest, item);
-    if (!exporter_is_region(item) || item->unfinished)
+    if (!exporter_is_region(item) || item->unfinished || item->is_hidden)
         return;
     if (slowest->regions.count == slowest->limit) {
         if (item->duration <= duration_at(slowest, 0))

@@ -10,8 +10,8 @@ _Static_assert(offsetof(struct tally_row, key) == offsetof(struct tally_row, par
                "a row's parent and key are hashed as one");
 
 struct frame {
-    struct tally_row *row;
-    uint64_t self_ns; /* that it has added to its row, and its children have not taken back */
+    struct tally_row *row; /* of a hidden region, that of the nearest shown one round it */
+    uint64_t self_ns;      /* that it has added to its row, and its children have not taken back */
 };
 
 struct tally_stack {
@@ -131,27 +131,31 @@ int tally_add(void *context, const struct timeline_item *item)
     struct tally *tally = context;
     struct tally_stack *stack = &tally->stacks[item->track->index];
     bool nests = item->kind == TIMELINE_REGION;
-    struct frame *parent = NULL;
+    bool counts = !item->is_hidden && !item->unfinished;
+    struct tally_row *row = NULL;
 
     if (!exporter_is_region(item))
         return 0;
     if (nests)
         stack->frames.count = MIN(stack->frames.count, item->depth);
     if (nests && stack->frames.count) {
-        parent = &stack->frames.items[stack->frames.count - 1];
-
+        struct frame *parent = &stack->frames.items[stack->frames.count - 1];
         uint64_t taken = MIN(item->duration, parent->self_ns);
+
+        row = parent->row;
         parent->self_ns -= taken;
-        parent->row->self_ns -= taken;
+        if (taken)
+            row->self_ns -= taken;
     }
 
-    struct tally_row *row = find_row(tally, parent && tally->tree ? parent->row : NULL, item);
-    if (item->unfinished)
-        row->unfinished++;
-    else
+    if (!item->is_hidden)
+        row = find_row(tally, tally->tree ? row : NULL, item);
+    if (counts)
         add_figures(tally, row, item);
+    else if (!item->is_hidden)
+        row->unfinished++;
     if (nests)
-        array_push(&stack->frames, (struct frame){row, item->unfinished ? 0 : item->duration});
+        array_push(&stack->frames, (struct frame){row, counts ? item->duration : 0});
     return 0;
 }
 
