@@ -33,6 +33,9 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(call say,CC) $(COMPILE) -c $< -o $@
 
+# Vector loads of fields that were just stored one by one stall the per-event paths.
+$(BUILD)/userspace/timeline/%.o $(BUILD)/userspace/capture/%.o: COMPILE += -fno-tree-slp-vectorize
+
 $(BUILD)/stages.a: $(OBJECTS)
 	$(call say,AR) rm -f $@ && $(AR) qcs $@ $^
 

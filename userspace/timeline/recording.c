@@ -207,7 +207,7 @@ static bool take_event(struct recording *recording, const struct capture_record 
     struct thread_state *state = event->thread == recording->current_id
                                      ? recording->current
                                      : switch_to(recording, event->thread);
-    bool is_bare_end = event->kind == CAPTURE_EVENT_END && !event->site && !event->value_count;
+    bool is_bare_end = event->kind == CAPTURE_EVENT_END && !event->site;
     const struct site *site =
         is_bare_end ? NULL : catalog_site(&recording->draft->catalog, event->site);
 
@@ -219,7 +219,7 @@ static bool take_event(struct recording *recording, const struct capture_record 
         .site = site,
         .time = piece_time(recording->piece, event->time),
         .order = ++recording->order,
-        .values = record->stored_values,
+        .values = site ? record->stored_values : text_of(""),
         .annotation = annotations_text(&state->annotations),
     };
     if (moment.time <= state->seen_until && take_repeat(recording, state, event, &moment))
