@@ -162,14 +162,12 @@ static void write_bulk(uint64_t regions, uint32_t threads, const char *shape)
 
 static void write_random(unsigned seed, unsigned events)
 {
-    FILE *script = tmpfile();
+    char *text = random_script(seed, events);
+    FILE *script = fmemopen(text, strlen(text), "r");
 
-    if (!script)
-        err(1, "cannot make a temporary file");
-    random_script_print(script, seed, events);
-    rewind(script);
     capture_script_run(script, stdout);
     fclose(script);
+    free(text);
 }
 
 static uint32_t count_of(const char *word, uint32_t least)

@@ -1,12 +1,12 @@
 #include "random_script.h"
 
 #include <stdbool.h>
-#include <stdlib.h>
+#include <stdio.h>
 
 #include "base/memory.h"
 
 enum {
-    THREADS = 4, /* the last is in a second process */
+    THREADS = RANDOM_SCRIPT_THREADS,
     MAX_OPEN = 6,
     FLOW_IDS = 5,
 };
@@ -139,8 +139,11 @@ static void print_event(struct program *program)
     }
 }
 
-void random_script_print(FILE *script, unsigned seed, unsigned events)
+char *random_script(unsigned seed, unsigned events)
 {
+    char *text;
+    size_t size;
+    FILE *script = open_memstream(&text, &size);
     struct program program = {
         script, {0x330e, (unsigned short)seed, (unsigned short)(seed >> 16)}, .now = 1000000};
 
@@ -155,4 +158,6 @@ void random_script_print(FILE *script, unsigned seed, unsigned events)
         program.serial++;
         print_event(&program);
     }
+    fclose(script);
+    return text;
 }

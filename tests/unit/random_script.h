@@ -2,7 +2,9 @@
  * Every begin and point has an argument `n` of its own, by which tests find it again. */
 #pragma once
 
-#include <stdio.h>
+enum {
+    RANDOM_SCRIPT_THREADS = 4 /* the last is in a second process */
+};
 
-/* The same seed gives the same script. All threads are defined before the first event. */
-void random_script_print(FILE *script, unsigned seed, unsigned events);
+/* The same seed gives the same script, which the caller frees. Definitions come first. */
+char *random_script(unsigned seed, unsigned events);

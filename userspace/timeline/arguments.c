@@ -129,17 +129,32 @@ static bool same_key(const struct timeline_label *a, const struct timeline_label
     return a->id && b->id ? a->id == b->id : text_equal(a->text, b->text);
 }
 
-/* Whether any argument but those from `skipped` to `skipped_end` has the key. */
-static bool is_taken(const struct arguments *arguments, const struct timeline_label *key,
-                     uint32_t skipped, uint32_t skipped_end)
+/* Looks at all arguments but those from `skipped` to `skipped_end`. */
+static const struct timeline_arg *find_key(const struct arguments *arguments,
+                                           const struct timeline_label *key, uint32_t skipped,
+                                           uint32_t skipped_end)
 {
     for (uint32_t i = 0; i < skipped; i++)
         if (same_key(key, &arguments->items[i].key))
-            return true;
+            return &arguments->items[i];
     for (uint32_t i = skipped_end; i < arguments->count; i++)
         if (same_key(key, &arguments->items[i].key))
-            return true;
-    return false;
+            return &arguments->items[i];
+    return NULL;
+}
+
+static bool is_count(const struct timeline_arg *arg)
+{
+    return arg->type == TIMELINE_ARG_UNSIGNED ||
+           (arg->type == TIMELINE_ARG_SIGNED && arg->as_signed >= 0);
+}
+
+static bool same_value(const struct timeline_arg *a, const struct timeline_arg *b)
+{
+    if (a->type != b->type && !(is_count(a) && is_count(b)))
+        return false;
+    return a->type == TIMELINE_ARG_TEXT ? text_equal(a->as_text, b->as_text)
+                                        : a->as_unsigned == b->as_unsigned;
 }
 
 /* After "_2", the numbers are shared by all keys, so that none is ever tried twice. */
@@ -153,7 +168,7 @@ static void renumber(struct arguments *arguments, uint32_t index, uint32_t *last
     *key = (struct timeline_label){{arguments->free_room, 0}, 0};
     for (;; number = ++*last_number) {
         key->text.length = length + (size_t)snprintf(suffix, MAX_SUFFIX, "_%" PRIu32, number);
-        if (!is_taken(arguments, key, index, index + 1))
+        if (!find_key(arguments, key, index, index + 1))
             break;
     }
     arguments->free_room += key->text.length;
@@ -163,9 +178,19 @@ void arguments_make_distinct(struct arguments *arguments, uint32_t first, uint32
 {
     uint32_t last_number = 2;
 
-    for (uint32_t i = first; i < end; i++)
-        if (is_taken(arguments, &arguments->items[i].key, i, end))
+    for (uint32_t i = first; i < end;) {
+        struct timeline_arg *arg = &arguments->items[i];
+        const struct timeline_arg *rival = find_key(arguments, &arg->key, i, end);
+
+        if (rival && same_value(arg, rival)) {
+            memmove(arg, arg + 1, (--arguments->count - i) * sizeof(*arg));
+            end--;
+            continue;
+        }
+        if (rival)
             renumber(arguments, i, &last_number);
+        i++;
+    }
 }
 
 void arguments_free(struct arguments *arguments)

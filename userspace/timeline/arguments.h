@@ -1,5 +1,5 @@
 /* Gathers one item's name and arguments from its events' values, with room for the text it makes.
- * No two keys are left equal and no value is lost: a repeated key gets a number. */
+ * No two keys are left equal and no value is lost: a key repeated with a new value is numbered. */
 #pragma once
 
 #include "timeline/catalog.h"

@@ -33,16 +33,10 @@ static void add_id(struct catalog *catalog, enum catalog_kind kind, uint32_t id,
     catalog->recent[kind][id % CATALOG_RECENT] = (struct catalog_recent){id, added->number};
 }
 
-static void forget_ids(struct catalog *catalog)
+void catalog_forget_ids(struct catalog *catalog)
 {
     HASH_FREE_ALL(catalog->ids, free);
     memset(catalog->recent, 0, sizeof(catalog->recent));
-}
-
-void catalog_start_recording(struct catalog *catalog, struct text host)
-{
-    forget_ids(catalog);
-    catalog->host = labels_intern(&catalog->labels, host);
 }
 
 static struct text keep(struct catalog *catalog, struct text text)
@@ -216,7 +210,6 @@ struct resource *catalog_resource(struct catalog *catalog, struct timeline_label
 
 void catalog_free(struct catalog *catalog)
 {
-    forget_ids(catalog);
     HASH_CLEAR(hh, catalog->resource_table);
     array_each (site, &catalog->sites)
         free(*site);

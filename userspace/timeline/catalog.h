@@ -96,8 +96,8 @@ struct catalog {
     } recent[CATALOG_KINDS][CATALOG_RECENT];
 };
 
-/* Forgets the ids of the last one. */
-void catalog_start_recording(struct catalog *catalog, struct text host);
+/* At the end of a recording. */
+void catalog_forget_ids(struct catalog *catalog);
 void catalog_define_site(struct catalog *catalog, const struct capture_site *site);
 void catalog_define_process(struct catalog *catalog, const struct capture_process *process);
 void catalog_define_thread(struct catalog *catalog, const struct capture_thread *thread);

@@ -30,7 +30,7 @@ void recording_init(struct recording *recording, struct draft *draft, struct wai
         .first_thread = draft->catalog.threads.count,
     };
     draft->clock_shift = first->clock_shift;
-    catalog_start_recording(&draft->catalog, first->opening.host);
+    draft->catalog.host = labels_intern(&draft->catalog.labels, first->opening.host);
     pairing_init(&recording->pairing, draft);
 }
 
@@ -361,6 +361,7 @@ void recording_finish(struct recording *recording)
         unwind(recording, state, recording->stop);
     }
     array_free(&recording->threads);
+    catalog_forget_ids(&recording->draft->catalog);
     pairing_finish(&recording->pairing, recording->stop);
     recording->draft->end = MAX(recording->draft->end, recording->stop);
 }

@@ -13,6 +13,7 @@ struct builder {
     bool has_many_hosts;
     uint32_t next_id;
     uint8_t *taken; /* a bit for each pid or tid */
+    ARRAY(const struct resource *) resources;
     ARRAY(struct timeline_group) groups;
     ARRAY(struct timeline_track) tracks;
     const struct timeline_group **group_of; /* each process, then each device's first resource */
@@ -44,20 +45,32 @@ static void add_group(struct builder *builder, struct timeline_group group)
     array_push(&builder->groups, group);
 }
 
-/* For each resource, the first one of its device. */
-static uint32_t *find_devices(const struct catalog *catalog)
+/* By name, since which was used first may be a matter of chance. */
+static int by_device_and_name(const void *first, const void *second)
 {
-    uint32_t *firsts = memory_zeroed(catalog->resources.count, sizeof(*firsts));
+    const struct resource *a = *(const struct resource *const *)first;
+    const struct resource *b = *(const struct resource *const *)second;
+    int order = strverscmp(a->host.bytes, b->host.bytes);
 
-    array_each (resource, &catalog->resources) {
-        struct resource *const *first = catalog->resources.items;
+    order = order ? order : strverscmp(a->device.bytes, b->device.bytes);
+    return order ? order : strverscmp(a->name.bytes, b->name.bytes);
+}
 
-        while ((*first)->labels.device != (*resource)->labels.device ||
-               (*first)->labels.host != (*resource)->labels.host)
-            first++;
-        firsts[(*resource)->index] = (*first)->index;
-    }
-    return firsts;
+static void sort_resources(struct builder *builder)
+{
+    array_each (resource, &builder->catalog->resources)
+        array_push(&builder->resources, *resource);
+    if (builder->resources.count)
+        qsort(builder->resources.items, builder->resources.count, sizeof(struct resource *),
+              by_device_and_name);
+}
+
+static bool starts_device(const struct builder *builder, size_t index)
+{
+    const struct resource *const *resources = builder->resources.items;
+
+    return index == 0 || resources[index]->labels.host != resources[index - 1]->labels.host ||
+           resources[index]->labels.device != resources[index - 1]->labels.device;
 }
 
 static int by_group_id(const void *first, const void *second)
@@ -68,7 +81,7 @@ static int by_group_id(const void *first, const void *second)
     return (a->id > b->id) - (a->id < b->id);
 }
 
-static void build_groups(struct builder *builder, const uint32_t *devices)
+static void build_groups(struct builder *builder)
 {
     const struct catalog *catalog = builder->catalog;
     uint32_t process_count = (uint32_t)catalog->processes.count;
@@ -84,9 +97,9 @@ static void build_groups(struct builder *builder, const uint32_t *devices)
                                                        process->name, process->host.text});
     }
     for (uint32_t i = 0; i < catalog->resources.count; i++) {
-        const struct resource *resource = catalog->resources.items[i];
+        const struct resource *resource = builder->resources.items[i];
 
-        if (devices[i] == i)
+        if (starts_device(builder, i))
             add_group(builder, (struct timeline_group){process_count + i, take_id(builder, 0), true,
                                                        resource->device, resource->host});
     }
@@ -125,7 +138,7 @@ static int by_group_and_id(const void *first, const void *second)
                                 : (a->id > b->id) - (a->id < b->id);
 }
 
-static void build_tracks(struct builder *builder, const uint32_t *devices, struct tracks *tracks)
+static void build_tracks(struct builder *builder, struct tracks *tracks)
 {
     const struct catalog *catalog = builder->catalog;
 
@@ -139,9 +152,11 @@ static void build_tracks(struct builder *builder, const uint32_t *devices, struc
                                                builder->group_of[thread->process->index],
                                                thread->name});
     }
-    for (uint32_t i = 0; i < catalog->resources.count; i++)
-        add_lanes(builder, catalog->resources.items[i],
-                  builder->group_of[catalog->processes.count + devices[i]]);
+    for (size_t i = 0, first = 0; i < builder->resources.count; i++) {
+        first = starts_device(builder, i) ? i : first;
+        add_lanes(builder, builder->resources.items[i],
+                  builder->group_of[catalog->processes.count + first]);
+    }
     if (builder->tracks.count)
         qsort(builder->tracks.items, builder->tracks.count, sizeof(struct timeline_track),
               by_group_and_id);
@@ -158,7 +173,6 @@ static void build_tracks(struct builder *builder, const uint32_t *devices, struc
 
 void tracks_build(struct tracks *tracks, struct catalog *catalog, struct timeline_summary *summary)
 {
-    uint32_t *devices = find_devices(catalog);
     struct builder builder = {
         .catalog = catalog,
         .next_id = FIRST_OWN_ID,
@@ -169,15 +183,16 @@ void tracks_build(struct tracks *tracks, struct catalog *catalog, struct timelin
 
     array_each (process, &catalog->processes)
         builder.has_many_hosts |= (*process)->host.id != catalog->processes.items[0]->host.id;
-    build_groups(&builder, devices);
-    build_tracks(&builder, devices, tracks);
+    sort_resources(&builder);
+    build_groups(&builder);
+    build_tracks(&builder, tracks);
     summary->groups = tracks->groups = builder.groups.items;
     summary->group_count = (uint32_t)builder.groups.count;
     summary->tracks = tracks->tracks = builder.tracks.items;
     summary->track_count = (uint32_t)builder.tracks.count;
     free(builder.group_of);
     free(builder.taken);
-    free(devices);
+    array_free(&builder.resources);
 }
 
 void tracks_free(struct tracks *tracks)
