@@ -31,14 +31,14 @@ enum {
 #define TRACER_SITES_SECTION ".tracer_sites"
 
 enum tracer_kind {
+    TRACER_KIND_ANCHOR, /* only keeps `probe` from being discarded */
     /* Places in the source. */
-    TRACER_KIND_SCOPE = 1,
+    TRACER_KIND_SCOPE,
     TRACER_KIND_BEGIN,
     TRACER_KIND_END, /* only an end with options has a site */
     TRACER_KIND_INSTANT,
     TRACER_KIND_COUNTER,
     TRACER_KIND_ANNOTATION,
-    TRACER_KIND_THREAD_NAME,
     /* A 32-bit word whose upper half the kernel raises while a uprobe sits on `probe`. */
     TRACER_KIND_WORD,   /* of one category and level; level 0 is TRACER_ACTIVE's */
     TRACER_KIND_ACTIVE, /* something is being recorded */
@@ -63,7 +63,7 @@ struct tracer_site {
     int file;
     int fields; /* for each value: a role, a key and a NUL */
 };
-TRACER_ASSERT_(sizeof(struct tracer_site) == 32, "the assembly in machine.h lays this out");
+TRACER_ASSERT_(sizeof(struct tracer_site) == 32, "the assembly in notes.h lays this out");
 
 /* What a value means. */
 enum tracer_role {
@@ -114,8 +114,10 @@ enum {
 /* The first argument of the delivery probe; the others are an address and a size. */
 enum tracer_call {
     TRACER_CALL_DIRECT, /* one record */
-    TRACER_CALL_BATCH,  /* a slot that is full, or that the thread has just taken */
+    TRACER_CALL_BATCH,  /* the thread's slot, which is full */
+    TRACER_CALL_TAKE,   /* a slot that is the thread's from now on */
     TRACER_CALL_OFFER,  /* an area that the tracer should map and answer */
+    TRACER_CALL_NAME,   /* a struct tracer_name for this thread */
     TRACER_CALL_ASK     /* may this thread make system calls? See tracer_may_call_(). */
 };
 
@@ -128,7 +130,7 @@ enum {
     TRACER_CURSOR_WORDS_MASK = 0xfff
 };
 
-/* One thread's staged records. Events are numbered through the slot's whole life, so a reader
+/* One thread's staged records. Its events are numbered from 0, so that a reader
  * can tell what it has had and what it has missed. */
 struct tracer_slot {
     tracer_u64 first;  /* number of the event at words[0]; changes before `words` is reused */
@@ -148,7 +150,7 @@ TRACER_ASSERT_(sizeof(struct tracer_slot) == 16384, "slots are whole pages");
 struct tracer_area {
     tracer_u64 magic;
     tracer_u64 chosen; /* the tracer's answer: the address of the one area this process uses */
-    tracer_u32 epoch;  /* set by each tracer; a thread takes its slot again when it changes */
+    tracer_u32 epoch;  /* odd; threads take their slots anew when it changes. 0 closes the area. */
     tracer_u32 unused[3067];
     tracer_u32 owners[TRACER_SLOTS]; /* thread ids. Threads take slots; the tracer frees them. */
     struct tracer_slot slots[TRACER_SLOTS];
@@ -173,6 +175,6 @@ struct tracer_names {
     tracer_u64 count;
     struct tracer_name entries[TRACER_NAMES];
 };
-TRACER_ASSERT_(sizeof(struct tracer_names) == 327688, "the assembly in names.h reserves this");
+TRACER_ASSERT_(sizeof(struct tracer_name) == 80, "no padding");
 
 #endif
