@@ -1,0 +1,78 @@
+/* Fork, exec and exit of the members.
+ * A followed child is a member before it first runs, so none of its events is missed. */
+#pragma once
+
+#include <bpf/bpf_tracing.h>
+
+#include "threads.bpf.h"
+
+SEC("tp_btf/sched_process_fork")
+int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
+{
+    struct ring_member *member = child->pid == child->tgid ? member_of(parent) : NULL;
+    if (!member)
+        return 0;
+
+    struct ring_member process = {settings.follow ? next_serial() : 0, member->serial};
+    struct ring_news news = {.type = RING_FORK};
+    identify(&news.thread.identity, child, process);
+    if (settings.follow) {
+        if (bpf_map_update_elem(&members, &news.thread.identity.pid, &process, BPF_ANY) == 0)
+            ring_send(&news, sizeof(news), false);
+        else
+            count(&counters.unattributed, 1);
+    } else if (BPF_CORE_READ(child, mm) != BPF_CORE_READ(parent, mm)) {
+        /* It has its parent's armed words, which the tracer must lower. */
+        if (!ring_send(&news, sizeof(news), true))
+            count(&counters.dropped_forks, 1);
+    }
+    return 0;
+}
+
+/* Reports an ending of the current thread, which need not have fired a probe. */
+static __always_inline void report_ending(struct task_struct *task, struct ring_thread *thread,
+                                          struct ring_member *member, enum ring_ending ending)
+{
+    struct ring_news news = {.type = RING_THREAD};
+
+    if (thread)
+        news.thread = *thread;
+    else if (member)
+        identify(&news.thread.identity, task, *member);
+    read_names(&news.thread.identity, task);
+    news.thread.ending = ending;
+    news.thread.ended_at = now();
+
+    __u64 serial = news.thread.identity.serial;
+    if (!ring_send(&news, sizeof(news), ending != RING_THREAD_ENDED) &&
+        bpf_map_update_elem(&threads, &serial, &news.thread, BPF_ANY) != 0)
+        count(&counters.unattributed, news.thread.dropped);
+    bpf_map_delete_elem(&threads, &task);
+}
+
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(on_exec, struct task_struct *task, int old_tid)
+{
+    struct ring_member *member = member_of(task);
+
+    if (member)
+        report_ending(task, thread_of(task), member,
+                      old_tid == task->pid ? RING_EXECUTED : RING_EXECUTED_ELSEWHERE);
+    return 0;
+}
+
+SEC("tp_btf/sched_process_exit")
+int BPF_PROG(on_exit, struct task_struct *task)
+{
+    struct ring_thread *thread = thread_of(task);
+    struct ring_member *last_of = task->signal->live.counter == 0 ? member_of(task) : NULL;
+
+    if (thread || last_of)
+        report_ending(task, thread, last_of, last_of ? RING_PROCESS_ENDED : RING_THREAD_ENDED);
+    if (last_of) {
+        __u32 pid = visible_pid(task);
+
+        bpf_map_delete_elem(&members, &pid);
+    }
+    return 0;
+}

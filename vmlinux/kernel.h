@@ -1,0 +1,105 @@
+/* The kernel's types, with only the fields that the BPF programs read.
+ * CO-RE finds each field by name when the programs are loaded, so order and gaps do not matter. */
+#pragma once
+
+#include <linux/types.h>
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+#ifdef __TARGET_ARCH_x86
+struct pt_regs {
+    unsigned long di;
+    unsigned long si;
+    unsigned long dx;
+    unsigned long ip;
+    unsigned long orig_ax;
+};
+#else
+struct pt_regs {
+    __u64 regs[31];
+    __u64 pc;
+    __s32 syscallno;
+};
+#endif
+
+typedef struct {
+    int counter;
+} atomic_t;
+
+struct ns_common {
+    unsigned int inum;
+};
+
+struct pid_namespace {
+    struct ns_common ns;
+};
+
+struct upid {
+    int nr;
+    struct pid_namespace *ns;
+};
+
+struct pid {
+    unsigned int level;
+    struct upid numbers[];
+};
+
+struct timespec64 {
+    __s64 tv_sec;
+    long tv_nsec;
+};
+
+struct timens_offsets {
+    struct timespec64 monotonic;
+};
+
+struct time_namespace {
+    struct timens_offsets offsets;
+};
+
+struct nsproxy {
+    struct time_namespace *time_ns;
+};
+
+/* A bit for each system call that the filters allow whatever its arguments. */
+struct action_cache {
+    unsigned long allow_native[4];
+};
+
+struct seccomp_filter {
+    struct action_cache cache;
+};
+
+struct seccomp {
+    int mode;
+    struct seccomp_filter *filter;
+};
+
+struct signal_struct {
+    atomic_t live;
+};
+
+struct mm_struct;
+struct inode;
+
+struct file {
+    struct inode *f_inode;
+};
+
+struct vm_area_struct {
+    struct file *vm_file;
+};
+
+struct task_struct {
+    int pid;
+    int tgid;
+    char comm[16];
+    struct task_struct *group_leader;
+    struct pid *thread_pid;
+    struct nsproxy *nsproxy;
+    struct signal_struct *signal;
+    struct mm_struct *mm;
+    struct seccomp seccomp;
+};
+
+#pragma clang attribute pop
