@@ -4,9 +4,9 @@
 #include <grp.h>
 #include <pwd.h>
 #include <stdlib.h>
-#include <sys/fsuid.h>
 #include <unistd.h>
 
+#include "base/message.h"
 #include "base/units.h"
 
 static int parse_id(const char *text, uint64_t *id)
@@ -34,20 +34,24 @@ int invoker_find(struct invoker *invoker)
     return failed ? -errno : 0;
 }
 
+/* The effective ids change, not only the file system's: /proc/sys and /proc/PID go by those. */
 void invoker_enter(const struct invoker *invoker)
 {
-    if (invoker->sudo) {
-        setfsgid(invoker->gid);
-        setfsuid(invoker->uid);
+    if (invoker->sudo && (setegid(invoker->gid) || seteuid(invoker->uid))) {
+        message("cannot act as user %u: %m", invoker->uid);
+        exit(STATUS_FAILED);
     }
 }
 
 void invoker_leave(const struct invoker *invoker)
 {
-    if (invoker->sudo) {
-        setfsuid(geteuid());
-        setfsgid(getegid());
+    int saved = errno;
+
+    if (invoker->sudo && (seteuid(0) || setegid(getgid()))) {
+        message("cannot become root again: %m");
+        exit(STATUS_FAILED);
     }
+    errno = saved;
 }
 
 int invoker_become(const struct invoker *invoker)

@@ -14,7 +14,7 @@ struct invoker {
 /* Also takes on the user's supplementary groups, of which root has no need. */
 int invoker_find(struct invoker *invoker);
 
-/* Between these two, this thread reaches files with the user's rights. */
+/* Between these two, files are reached with the user's rights. errno survives leaving. */
 void invoker_enter(const struct invoker *invoker);
 void invoker_leave(const struct invoker *invoker);
 

@@ -1,0 +1,228 @@
+#include "probes/sites.h"
+
+#include <errno.h>
+
+#include "base/message.h"
+
+struct code {
+    const char *bytes;
+    size_t size;
+};
+
+#define CODE(literal) ((struct code){literal, sizeof(literal) - 1})
+#define ARM64_NOP_RETURN CODE("\x1f\x20\x03\xd5\xc0\x03\x5f\xd6")
+
+static struct code arming_code(const struct image *image)
+{
+    return image->machine == EM_X86_64 ? CODE("\x90\xc3") : ARM64_NOP_RETURN;
+}
+
+static struct code delivery_code(const struct image *image)
+{
+    return image->machine == EM_X86_64 ? CODE("\x90\x66\x2e\x0f\x1f\x84\0\0\0\0\0\xc3")
+                                       : ARM64_NOP_RETURN;
+}
+
+static int find_code(const struct image *image, uint64_t address, struct code code,
+                     uint64_t *offset)
+{
+    char found[16];
+
+    if (image_offset(image, address, code.size, PF_X, offset) ||
+        image_read(image, address, found, code.size) || memcmp(found, code.bytes, code.size) != 0)
+        return -EBADMSG;
+    return 0;
+}
+
+/* The address that a field of an entry points to. */
+static uint64_t target_of(const struct sites *sites, const int *field)
+{
+    return sites->address + (uint64_t)((const char *)field - (const char *)sites->entries) +
+           (uint64_t)(int64_t)*field;
+}
+
+/* The kernel will write to a word, so it must be a zero in the section of semaphores. */
+static int find_word(const struct image *image, uint64_t address, uint64_t *offset)
+{
+    GElf_Shdr semaphores;
+    uint32_t value;
+
+    if (!image_section(image, ".probes", &semaphores) || address % sizeof(value) ||
+        address - semaphores.sh_addr >= semaphores.sh_size ||
+        image_offset(image, address, sizeof(value), PF_W, offset) ||
+        image_read(image, address, &value, sizeof(value)) || value != 0)
+        return -EBADMSG;
+    return 0;
+}
+
+static int add_word(struct sites *sites, const struct image *image, const struct tracer_site *entry)
+{
+    struct site_word word = {.kind = entry->kind, .level = entry->level};
+    char category[SITES_MAX_CATEGORY];
+
+    if (find_code(image, target_of(sites, &entry->probe), arming_code(image), &word.nop) ||
+        find_word(image, target_of(sites, &entry->word), &word.counter) ||
+        image_read_string(image, target_of(sites, &entry->category), category, sizeof(category)) <
+            0)
+        return -EBADMSG;
+    word.counter += sizeof(uint16_t);
+    word.category = memory_string(category);
+    array_push(&sites->words, word);
+    return 0;
+}
+
+static int add_entry(struct sites *sites, const struct image *image,
+                     const struct tracer_site *entry)
+{
+    switch (entry->kind) {
+    case TRACER_KIND_ANCHOR:
+        return 0;
+    case TRACER_KIND_WORD:
+    case TRACER_KIND_ACTIVE:
+    case TRACER_KIND_STAGE:
+    case TRACER_KIND_EAGER:
+        return add_word(sites, image, entry);
+    case TRACER_KIND_DELIVERY:
+        if (find_code(image, target_of(sites, &entry->probe), delivery_code(image),
+                      &sites->delivery_offset))
+            return -EBADMSG;
+        sites->delivery_address = target_of(sites, &entry->probe);
+        return 0;
+    case TRACER_KIND_NAMES:
+        sites->names_address = target_of(sites, &entry->word);
+        return 0;
+    default:
+        sites->source_count += site_is_listed(entry);
+        return site_is_event(entry) ? 0 : -EBADMSG;
+    }
+}
+
+static void note_abi(void *context, struct image_note note)
+{
+    struct sites *sites = context;
+
+    if (note.type != TRACER_ABI)
+        sites->unknown_abi = note.type;
+}
+
+static int read_table(struct sites *sites, const struct image *image)
+{
+    GElf_Shdr table;
+    uint64_t offset;
+
+    if (!image_section(image, TRACER_SITES_SECTION, &table))
+        return 0;
+    if (image_offset(image, table.sh_addr, table.sh_size, 0, &offset))
+        return -EBADMSG;
+    if (table.sh_size / sizeof(struct tracer_site) > SITES_MAX)
+        return -E2BIG;
+    sites->address = table.sh_addr;
+    sites->count = table.sh_size / sizeof(struct tracer_site);
+    sites->entries = memory_zeroed(sites->count, sizeof(struct tracer_site));
+    return image_read(image, table.sh_addr, sites->entries,
+                      sites->count * sizeof(struct tracer_site));
+}
+
+int sites_read(struct sites *sites, const struct image *image)
+{
+    *sites = (struct sites){0};
+    if (image_each_note(image, ".note.tracer", TRACER_NOTE_OWNER, note_abi, sites))
+        sites->malformed++;
+    if (sites->unknown_abi)
+        return 0;
+
+    int error = read_table(sites, image);
+    for (size_t i = 0; !error && i < sites->count; i++) {
+        if (sites->entries[i].abi != TRACER_ABI || add_entry(sites, image, &sites->entries[i]))
+            sites->malformed++;
+        if (sites->words.count > SITES_MAX_WORDS)
+            error = -E2BIG;
+    }
+    if (error)
+        sites_free(sites);
+    return error;
+}
+
+void sites_free(struct sites *sites)
+{
+    array_each (word, &sites->words)
+        free(word->category);
+    array_free(&sites->words);
+    free(sites->entries);
+    *sites = (struct sites){0};
+}
+
+bool sites_complain(const struct sites *sites, int error, const char *path)
+{
+    if (error == -EBADMSG)
+        message("%s is a malformed ELF file, and is left out; rebuild or reinstall it", path);
+    else if (error == -E2BIG)
+        message("%s is left out: it has over %d sites, or over %d categories and levels", path,
+                SITES_MAX, SITES_MAX_WORDS);
+    else if (error)
+        message("cannot read %s, which is left out: %s", path, strerror(-error));
+    else if (sites->unknown_abi)
+        message("%s is left out: its tracer.h has ABI version %u, and this tracer knows only %d; "
+                "use a newer tracer",
+                path, sites->unknown_abi, TRACER_ABI);
+    else if (sites->malformed)
+        message("%s has %zu malformed sites or notes, which are left out; rebuild it", path,
+                sites->malformed);
+    return error || sites->unknown_abi || sites->malformed;
+}
+
+bool sites_equal(const struct sites *a, const struct sites *b)
+{
+    return a->address == b->address && a->count == b->count &&
+           memcmp(a->entries, b->entries, a->count * sizeof(*a->entries)) == 0;
+}
+
+bool sites_delivery_is_intact(const struct sites *sites, const struct image *image)
+{
+    uint64_t offset;
+
+    return find_code(image, sites->delivery_address, delivery_code(image), &offset) == 0;
+}
+
+bool site_is_event(const struct tracer_site *site)
+{
+    return site->abi == TRACER_ABI && site->kind >= TRACER_KIND_SCOPE &&
+           site->kind <= TRACER_KIND_ANNOTATION && site->value_count <= TRACER_MAX_VALUES;
+}
+
+bool site_is_listed(const struct tracer_site *site)
+{
+    return site_is_event(site) && site->kind <= TRACER_KIND_COUNTER &&
+           site->kind != TRACER_KIND_END;
+}
+
+static int read_fields(const struct image *image, uint64_t address, unsigned count,
+                       struct site_key *fields)
+{
+    for (unsigned i = 0; i < count; i++) {
+        char field[sizeof(fields->key) + 1];
+        int64_t length = image_read_string(image, address, field, sizeof(field));
+
+        if (length < 1)
+            return -EBADMSG;
+        fields[i].role = (enum tracer_role)(unsigned char)field[0];
+        memcpy(fields[i].key, field + 1, strlen(field));
+        address += (uint64_t)length + 1;
+    }
+    return 0;
+}
+
+int sites_read_text(const struct sites *sites, const struct image *image, size_t index,
+                    struct site_text *text)
+{
+    const struct tracer_site *site = &sites->entries[index];
+
+    if (!site_is_event(site) ||
+        image_read_string(image, target_of(sites, &site->category), text->category,
+                          sizeof(text->category)) < 0 ||
+        image_read_string(image, target_of(sites, &site->name), text->name, sizeof(text->name)) <
+            0 ||
+        image_read_string(image, target_of(sites, &site->file), text->file, sizeof(text->file)) < 0)
+        return -EBADMSG;
+    return read_fields(image, target_of(sites, &site->fields), site->value_count, text->fields);
+}
