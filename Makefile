@@ -6,8 +6,12 @@ BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
 BUILD ?= build
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
-INCLUDES := -Iuserspace -Iinclude -Iusdt -isystem $(BUILD)/bpf
+INCLUDES := -Iuserspace -Iinclude -Iusdt -isystem $(BUILD)/generated
 COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+MACHINE := $(shell $(CC) -dumpmachine)
+BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Wno-unused-parameter -Iinclude -Iusdt -Ivmlinux \
+	-D__TARGET_ARCH_$(if $(filter aarch64%,$(MACHINE)),arm64,x86) \
+	-idirafter /usr/include/$(firstword $(subst -, ,$(MACHINE)))-linux-gnu
 LIBS := -Wl,--as-needed -lbpf -lelf -lz -lm -pthread
 
 ifeq ($(V),1)
@@ -35,6 +39,24 @@ $(BUILD)/%.o: %.c
 
 # Vector loads of fields that were just stored one by one stall the per-event paths.
 $(BUILD)/userspace/timeline/%.o $(BUILD)/userspace/capture/%.o: COMPILE += -fno-tree-slp-vectorize
+
+$(BUILD)/bpf/tracer.bpf.o: bpf/tracer.bpf.c
+	@mkdir -p $(@D)
+	$(call say,BPF) $(CLANG) $(BPF_FLAGS) -MMD -MP -c $< -o $@
+
+# Linking drops the DWARF, which the kernel does not need, and keeps the BTF.
+$(BUILD)/generated/tracer.skel.h: $(BUILD)/bpf/tracer.bpf.o
+	@mkdir -p $(@D)
+	$(call say,SKEL) $(BPFTOOL) gen object $(BUILD)/bpf/linked.o $< && \
+		$(BPFTOOL) gen skeleton $(BUILD)/bpf/linked.o name tracer_bpf >$@
+
+$(BUILD)/generated/syscall_names.h:
+	@mkdir -p $(@D)
+	$(call say,GEN) $(CC) -dM -E -include asm/unistd.h - </dev/null | \
+		sed -n 's/^#define __NR_\([a-z0-9_]*\) .*/[__NR_\1] = "\1",/p' | sort >$@
+
+$(BUILD)/userspace/record/kernel.o: $(BUILD)/generated/tracer.skel.h
+$(BUILD)/userspace/record/waits.o: $(BUILD)/generated/syscall_names.h
 
 $(BUILD)/stages.a: $(OBJECTS)
 	$(call say,AR) rm -f $@ && $(AR) qcs $@ $^

@@ -5,6 +5,7 @@
 #include "base/message.h"
 #include "base/units.h"
 #include "cli/filter_options.h"
+#include "cli/shell.h"
 #include "cli/table_options.h"
 #include "report/casebook.h"
 #include "report/overview.h"
@@ -80,59 +81,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     }
 }
 
-/* Bytes that a terminal or JSON would not take go in $'...', which bash, zsh and ksh read. */
-static void print_shell_word(FILE *stream, const char *word)
-{
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-                                "_-+./:@,";
-
-    if (word[0] == '-' && word[1])
-        fputs("./", stream);
-    if (!word[strspn(word, plain)]) {
-        fputs(word, stream);
-        return;
-    }
-    fputc('\'', stream);
-    while (*word) {
-        size_t length = text_character_length(text_of(word));
-        bool printable = text_print(NULL, (struct text){word, length}) == 1;
-
-        if (*word == '\'')
-            fputs("'\\''", stream);
-        else if (printable)
-            fwrite(word, 1, length, stream);
-        else
-            fprintf(stream, "'$'\\x%02x''", (unsigned char)*word);
-        word += printable ? length : 1;
-    }
-    fputc('\'', stream);
-}
-
-/* trace2json lies beside this program, so it is named the way that this program was. */
-static char *converter_command(const struct report *report)
-{
-    int directory = (int)(program_invocation_short_name - program_invocation_name);
-    char *program = memory_format("%.*strace2json", directory, program_invocation_name);
-    char *command;
-    size_t size;
-    FILE *stream = open_memstream(&command, &size);
-
-    if (!stream)
-        memory_exhausted();
-    print_shell_word(stream, program);
-    for (size_t i = 0; i < report->capture_count; i++) {
-        fputc(' ', stream);
-        print_shell_word(stream, report->captures[i]);
-    }
-    if (fclose(stream))
-        memory_exhausted();
-    free(program);
-    return command;
-}
-
 static int print_slowest(struct report *report)
 {
-    char *converter = converter_command(report);
+    char *converter = shell_converter_command(report->captures, report->capture_count);
     const struct casebook casebook = {&report->slowest, report->summary, converter};
     int error = 0;
 

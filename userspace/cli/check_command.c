@@ -1,0 +1,160 @@
+#include "cli/check_command.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <sys/utsname.h>
+
+#include "base/message.h"
+#include "cli/record_options.h"
+#include "probes/inventory.h"
+#include "record/clock.h"
+#include "record/targets.h"
+
+enum verdict {
+    GOOD,
+    LIMITED,
+    BAD,
+};
+
+static const struct argp_option option_table[] = {
+    {"pid", 'p', "PID", 0, "Check this process too", 0},
+    {0},
+};
+
+static const char help[] =
+    "Show what this kernel and these privileges allow, and how to mend what they do not.\v"
+    "Example:\n"
+    "  sudo tracer check -p 1234\n"
+    "\n"
+    "Exit status: 0 if recording would work, 1 if not, 2 usage.";
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    if (key != 'p')
+        return ARGP_ERR_UNKNOWN;
+    *(pid_t *)state->input = record_options_pid(state, text);
+    return 0;
+}
+
+/* Returns whether recording can go ahead. */
+static bool __attribute__((format(printf, 3, 4)))
+report(enum verdict verdict, const char *subject, const char *format, ...)
+{
+    static const char *const marks[] = {[GOOD] = "ok", [LIMITED] = "limited", [BAD] = "FAILED"};
+    va_list arguments;
+
+    printf("%-8s %-11s ", marks[verdict], subject);
+    va_start(arguments, format);
+    vprintf(format, arguments);
+    va_end(arguments);
+    putchar('\n');
+    return verdict != BAD;
+}
+
+static bool check_uprobes(const struct kernel *kernel)
+{
+    int error = kernel_try_uprobe(kernel);
+
+    if (error)
+        return report(BAD, "uprobes", "cannot attach one: %s; %s", strerror(-error),
+                      uprobe_remedy(error));
+    if (kernel->features.multi_link)
+        report(GOOD, "attaching", "one uprobe_multi link a module");
+    else
+        report(LIMITED, "attaching",
+               "plain uprobes, which take 0.1 s a category to detach; "
+               "Linux 6.10 or later has uprobe_multi");
+    if (kernel->features.fast_probe)
+        return report(GOOD, "probes", "optimised: a 10-byte nop becomes a call");
+    return report(LIMITED, "probes", "breakpoints, so direct events cost about half as much again");
+}
+
+static bool check_kernel(void)
+{
+    struct record_options options = {.sched = true};
+    struct kernel kernel;
+    struct features features = features_find(ATTACH_AUTO);
+    int error = kernel_open(&kernel, &options, features);
+
+    if (error)
+        return report(BAD, "BPF", "cannot load the programs: %s; %s", strerror(-error),
+                      kernel_remedy(error));
+    report(GOOD, "BPF", "the programs load, with BTF, a ring buffer and scheduler context");
+    bool usable = check_uprobes(&kernel);
+    kernel_close(&kernel);
+
+    const char *obstacle = features_batch_obstacle(&features);
+    if (obstacle)
+        report(LIMITED, "delivery", "auto stays direct: %s", obstacle);
+    else
+        report(GOOD, "delivery", "hot threads batch");
+    return usable;
+}
+
+static bool check_machine(void)
+{
+    const char *missing = features_missing_capabilities();
+    const char *flaw = clock_counter_flaw();
+    struct utsname system;
+
+    uname(&system);
+    report(GOOD, "kernel", "%s %s on %s", system.sysname, system.release, system.machine);
+    report(flaw ? LIMITED : GOOD, "clock", "%s", flaw ? flaw : "the CPU's counter is stable");
+    if (missing)
+        return report(BAD, "privileges", "this user lacks %s; run as root, with sudo", missing);
+    report(GOOD, "privileges", "enough to load BPF programs");
+    return check_kernel();
+}
+
+static bool check_probes(const struct procfs *procfs)
+{
+    struct inventory inventory = {0};
+    int error = inventory_add_process(&inventory, procfs);
+    size_t sites = 0;
+
+    inventory_sort(&inventory);
+    array_each (row, &inventory.rows)
+        sites += row->level != 0;
+    size_t others = inventory.rows.count - sites;
+    inventory_free(&inventory);
+
+    if (error)
+        return report(BAD, "process", "cannot look into %d: %s; run as root, with sudo",
+                      procfs->pid, strerror(-error));
+    if (sites + others == 0)
+        return report(BAD, "process", "no probes in %d; build it with tracer.h's macros",
+                      procfs->pid);
+    return report(GOOD, "process", "%d has %zu sites, and %zu other USDT probes for --usdt",
+                  procfs->pid, sites, others);
+}
+
+static bool check_process(pid_t pid)
+{
+    struct procfs procfs;
+    long seccomp = 0;
+
+    if (procfs_open(&procfs, pid))
+        return report(BAD, "process", "no such process: %d; `pgrep NAME` finds a program's PID",
+                      pid);
+    bool usable = check_probes(&procfs);
+    if (targets_is_taken(&procfs))
+        usable = report(BAD, "process", "another tracer is recording it; stop that one first");
+    if (procfs_status(&procfs, "Seccomp", &seccomp) == 0 && seccomp)
+        report(LIMITED, "seccomp",
+               "it has a filter; delivery stays direct unless that always allows "
+               "mmap, munmap, madvise and gettid");
+    procfs_close(&procfs);
+    return usable;
+}
+
+int check_command(int argc, char **argv)
+{
+    const struct argp argp = {option_table, parse_option, .doc = help};
+    pid_t pid = 0;
+
+    argp_parse(&argp, argc, argv, 0, NULL, &pid);
+    bool usable = check_machine();
+    if (pid)
+        usable &= check_process(pid);
+    return usable ? STATUS_DONE : STATUS_FAILED;
+}

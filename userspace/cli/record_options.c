@@ -1,0 +1,248 @@
+#include "cli/record_options.h"
+
+#include <limits.h>
+#include <strings.h>
+
+#include "base/units.h"
+#include "cli/convert.h"
+#include "tracer/abi.h"
+
+#define DEFAULT_RING (64 * MIB)
+#define MAX_RING (2 * GIB)
+#define DEFAULT_MAX_SIZE (4 * GIB)
+#define MIN_MAX_SIZE (8 * KIB)
+
+enum {
+    OPTION_LOGDIR = 0x100,
+    OPTION_MAX_SIZE,
+    OPTION_DELIVERY,
+    OPTION_ATTACH,
+    OPTION_NO_SCHED,
+};
+
+static const struct argp_option option_table[] = {
+    {NULL, 0, NULL, 0, "What to record:", 1},
+    {"pid", 'p', "PID[,PID...]", 0, "These running processes", 0},
+    {"follow", 'f', NULL, 0, "Their children too, present and future (a command's always are)", 0},
+    {"events", 'e', "MASK", 0, "These categories: io,net or 'ALL,!gc' (default ALL)", 0},
+    {"level", 'l', "LEVEL", 0, "Sites up to this level, from 1 to 9 (default 4)", 0},
+    {"no-sched", OPTION_NO_SCHED, NULL, 0, "Leave out when threads run, wait and wake", 0},
+    {"duration", 'd', "TIME", 0, "Stop after this long: 500ms, 2s, 1m", 0},
+    {NULL, 0, NULL, 0, "Where it goes:", 2},
+    {"output", 'o', "FILE", 0,
+     "The capture (.trc), or a trace in any format of trace2json's (.json, .pftrace, ...)", 0},
+    {"logdir", OPTION_LOGDIR, "DIR", 0,
+     "Without -o, a new file here (default $TRACER_LOG_DIR, or the current directory)", 0},
+    {"max-size", OPTION_MAX_SIZE, "SIZE", 0, "Stop at this size (default 4G)", 0},
+    {NULL, 0, NULL, 0, "How:", 4},
+    {"buffer", 'b', "SIZE", 0, "The ring buffer's size (default 64M)", 0},
+    {"delivery", OPTION_DELIVERY, "MODE", 0,
+     "direct (a kernel entry an event), batch, or auto (the default: hot threads batch)", 0},
+    {"attach", OPTION_ATTACH, "METHOD", 0,
+     "auto (the default), breakpoint (no optimised probes) or perf (as on Linux 6.1)", 0},
+    {"verbose", 'v', NULL, 0, "Show libbpf's warnings", 0},
+    {0},
+};
+
+static const char usage[] = "-p PID[,PID...]\n"
+                            "-- COMMAND...\n"
+                            "list FILE | -p PID\n"
+                            "check [-p PID]\n"
+                            "report CAPTURE...\n"
+                            "diff BEFORE AFTER";
+
+static const char help[] =
+    "Record the regions and events of programs that include tracer.h, until Ctrl-C or their exit. "
+    "Recording needs root. list, check, report and diff each have a --help of their own.\v"
+    "Examples:\n"
+    "  sudo tracer -p 1234                    record until Ctrl-C\n"
+    "  sudo tracer -p 1234 -d 5s -o app.json  five seconds, for ui.perfetto.dev\n"
+    "  sudo tracer -p 1234 -e io,net -l 9     two categories, in full detail\n"
+    "  sudo tracer -o app.trc -- ./app 42     a command, from its first event\n"
+    "  tracer report app.trc                  where the time went\n"
+    "\n"
+    "SIGUSR1 hands over a numbered capture (app.1.trc) and carries on.\n"
+    "Exit status: 0 done, 1 failed, 2 usage. With a command: its own, or 125 if tracer fails.";
+
+pid_t record_options_pid(struct argp_state *state, const char *text)
+{
+    uint64_t pid;
+
+    if (units_parse_count(text, &pid) || pid == 0 || pid > INT_MAX)
+        argp_error(state, "-p takes a process id, such as 1234, not '%s'; `pgrep NAME` finds one",
+                   text);
+    return (pid_t)pid;
+}
+
+/* Spaces and newlines separate too, as in -p "$(pgrep app)". */
+static void parse_pids(struct argp_state *state, struct record_options *options, const char *text)
+{
+    char *words = memory_string(text);
+    size_t before = options->pids.count;
+
+    for (char *rest = words, *word; (word = strsep(&rest, ", \t\r\n"));)
+        if (*word)
+            array_push(&options->pids, record_options_pid(state, word));
+    free(words);
+    if (options->pids.count == before)
+        record_options_pid(state, text);
+}
+
+/* Returns the index of the choice. */
+static unsigned parse_choice(struct argp_state *state, const char *option, const char *text,
+                             const char *const choices[3])
+{
+    for (unsigned i = 0; i < 3; i++)
+        if (mask_same_category(text_of(text), text_of(choices[i])))
+            return i;
+    argp_error(state, "%s takes %s, %s or %s, not '%s'", option, choices[0], choices[1], choices[2],
+               text);
+    return 0;
+}
+
+static uint64_t parse_size(struct argp_state *state, const char *option, const char *text,
+                           uint64_t least, uint64_t most)
+{
+    uint64_t size;
+
+    if (units_parse_size(text, &size))
+        argp_error(state, "%s takes a size, such as 64K, 64M or 1G, not '%s'", option, text);
+    if (size < least || size > most)
+        argp_error(state, "%s must be at %s %s, not '%s'", option, size < least ? "least" : "most",
+                   units_size(size < least ? least : most).text, text);
+    return size;
+}
+
+static uint64_t parse_duration(struct argp_state *state, const char *option, const char *text)
+{
+    uint64_t ns;
+
+    if (units_parse_duration(text, &ns) || ns == 0)
+        argp_error(state, "%s takes a time with its unit, such as 500ms, 2s or 1m, not '%s'",
+                   option, text);
+    return ns;
+}
+
+static unsigned parse_level(struct argp_state *state, const char *text)
+{
+    uint64_t level;
+
+    if (units_parse_count(text, &level) || level < 1 || level > TRACER_MAX_LEVEL)
+        argp_error(state, "-l takes a level from 1 to 9, not '%s'", text);
+    return (unsigned)level;
+}
+
+static const char *parse_path(struct argp_state *state, const char *option, const char *text)
+{
+    if (!*text)
+        argp_error(state, "%s needs a name, and was given an empty one", option);
+    return text;
+}
+
+static void take_command(struct argp_state *state, struct record_options *options)
+{
+    const char *word = state->argv[state->next];
+
+    if (state->quoted == state->next)
+        options->command = state->argv + state->next;
+    else if (word[strspn(word, "0123456789")] == '\0')
+        argp_error(state, "process ids go after -p, with commas between them: -p %s", word);
+    else
+        argp_error(state,
+                   "'%s' is none of list, check, report and diff; to run it, write: tracer -- %s",
+                   word, word);
+}
+
+static void finish(struct argp_state *state, struct record_options *options)
+{
+    const char *directory = getenv("TRACER_LOG_DIR");
+
+    if (!options->command && options->pids.count == 0)
+        argp_error(state, "name what to record: -p PID, or -- COMMAND");
+    if (options->command && options->pids.count)
+        argp_error(state, "give either -p PID or -- COMMAND, not both");
+    if (options->command && options->output && strcmp(options->output, "-") == 0)
+        argp_error(state, "the command needs stdout for itself; name a file with -o");
+    options->follow |= options->command != NULL;
+    options->output_converted = options->output && convert_knows(options->output);
+    if (!options->directory)
+        options->directory = directory ? directory : "";
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    struct record_options *options = state->input;
+
+    switch (key) {
+    case 'p':
+        parse_pids(state, options, text);
+        break;
+    case 'f':
+        options->follow = true;
+        break;
+    case 'e':
+        if (mask_parse(&options->mask, text))
+            argp_error(state, "-e takes categories, such as io,net or 'ALL,!gc', not '%s'", text);
+        break;
+    case 'l':
+        options->level = parse_level(state, text);
+        break;
+    case OPTION_NO_SCHED:
+        options->sched = false;
+        break;
+    case 'd':
+        options->duration = parse_duration(state, "-d", text);
+        break;
+    case 'o':
+        options->output = parse_path(state, "-o", text);
+        break;
+    case OPTION_LOGDIR:
+        options->directory = parse_path(state, "--logdir", text);
+        break;
+    case OPTION_MAX_SIZE:
+        options->max_size = parse_size(state, "--max-size", text, MIN_MAX_SIZE, INT64_MAX);
+        break;
+    case 'b':
+        options->ring_size = parse_size(state, "-b", text, KIB, MAX_RING);
+        break;
+    case OPTION_DELIVERY:
+        options->delivery =
+            parse_choice(state, "--delivery", text, (const char *[]){"auto", "direct", "batch"});
+        break;
+    case OPTION_ATTACH:
+        options->attach =
+            parse_choice(state, "--attach", text, (const char *[]){"auto", "breakpoint", "perf"});
+        break;
+    case 'v':
+        options->verbose = true;
+        break;
+    case ARGP_KEY_ARGS:
+        take_command(state, options);
+        break;
+    case ARGP_KEY_END:
+        finish(state, options);
+        break;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+void record_options_parse(struct record_options *options, int argc, char **argv)
+{
+    const struct argp argp = {option_table, parse_option, usage, .doc = help};
+
+    *options = (struct record_options){
+        .level = TRACER_DEFAULT_LEVEL,
+        .sched = true,
+        .ring_size = DEFAULT_RING,
+        .max_size = DEFAULT_MAX_SIZE,
+    };
+    argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, options);
+}
+
+void record_options_free(struct record_options *options)
+{
+    array_free(&options->pids);
+    mask_free(&options->mask);
+}

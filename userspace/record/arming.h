@@ -1,0 +1,33 @@
+/* Turns modules on in the members, and keeps them on there and nowhere else.
+ * A word is raised by a uprobe, filtered by process, on a nop that never runs; so the kernel lowers
+ * it again however we end. A forked child inherits raised words, and keeps them until any link on
+ * that nop is closed. */
+#pragma once
+
+#include "record/journal.h"
+#include "record/launch.h"
+#include "record/loads.h"
+
+struct arming {
+    struct modules *modules;
+    struct roster *roster;
+    struct journal *journal;
+    const struct launch *launch; /* or NULL */
+    uint64_t next_relink;
+    uint64_t doubt_due; /* for the members that the next reading of the ring brings */
+};
+
+/* Finds the process's modules, without touching it. */
+int arming_survey(struct arming *arming, struct process *process);
+/* Arms those of them that have no link yet. Fails if that leaves none armed. */
+int arming_arm(struct arming *arming, struct process *process);
+
+/* Arms a module that a member has just loaded, and marks the time for which it ran unarmed. */
+void arming_follow_load(struct arming *arming, struct process *process, const struct load *load);
+/* Loads have been missed since `since`, so any member may have a module that is not armed. */
+void arming_doubt_all(struct arming *arming, uint64_t since);
+
+/* The urgent work: settles doubts, and disarms children that are not followed. */
+void arming_catch_up(struct arming *arming);
+/* The work that can wait for a tick. */
+void arming_maintain(struct arming *arming);

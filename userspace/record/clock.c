@@ -1,0 +1,139 @@
+#include "record/clock.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/file.h"
+#include "base/units.h"
+#include "tracer/machine.h"
+
+#define CLOCK_SOURCES "/sys/devices/system/clocksource/clocksource0/"
+#define POINT_SPACING (10 * NS_PER_MS)
+#define SLACK_TICKS (UINT64_C(1) << 24)
+
+enum {
+    SYNC_TRIES = 4
+};
+
+static uint64_t read_clock(clockid_t id)
+{
+    struct timespec now;
+
+    clock_gettime(id, &now);
+    return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+uint64_t clock_now(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t clock_unix_now(void)
+{
+    return read_clock(CLOCK_REALTIME);
+}
+
+uint64_t clock_counter(void)
+{
+    return tracer_counter_();
+}
+
+int64_t clock_namespace_offset(void)
+{
+    static const char key[] = "monotonic";
+    char offsets[256];
+
+    file_read_text(AT_FDCWD, "/proc/self/timens_offsets", offsets, sizeof(offsets));
+    char *at = strstr(offsets, key);
+    if (!at)
+        return 0;
+    int64_t seconds = strtoll(at + strlen(key), &at, 10);
+    return seconds * (int64_t)NS_PER_S + strtoll(at, NULL, 10);
+}
+
+/* The kernel watches the counter, and stops offering it as a clock source if it misbehaves. Guests
+ * often prefer their hypervisor's clock, which is made from the same counter. */
+const char *clock_counter_flaw(void)
+{
+    char current[64];
+    char offered[256] = " ";
+
+    if (file_read_text(AT_FDCWD, CLOCK_SOURCES "current_clocksource", current, sizeof(current)) < 0)
+        return "the kernel's clock source is unknown, since /sys is not mounted";
+    file_read_text(AT_FDCWD, CLOCK_SOURCES "available_clocksource", offered + 1,
+                   sizeof(offered) - 1);
+
+    bool is_guest_clock =
+        strcmp(current, "kvm-clock") == 0 || strcmp(current, "hyperv_clocksource_tsc_page") == 0;
+    if (strcmp(current, "tsc") == 0 || strcmp(current, "arch_sys_counter") == 0 ||
+        (is_guest_clock && strstr(offered, " tsc ")))
+        return NULL;
+    return "the kernel's clock source is not the CPU's counter (see " CLOCK_SOURCES
+           "current_clocksource)";
+}
+
+static struct clock_point *point_at(struct clock *clock, uint64_t index)
+{
+    return &clock->recent[index % CLOCK_POINTS];
+}
+
+void clock_add(struct clock *clock, struct clock_point point)
+{
+    const struct clock_point *last = clock->count ? point_at(clock, clock->count - 1) : NULL;
+
+    if (last && point.ticks <= last->ticks) {
+        if (last->ticks - point.ticks < SLACK_TICKS)
+            return;
+        clock->count = 0; /* the counter was reset, as by a suspend */
+    }
+    if (clock->count == 0)
+        clock->first = point;
+    /* The newest point gives way until it is far enough from the one before. */
+    if (clock->count >= 2 && point.ns - point_at(clock, clock->count - 2)->ns < POINT_SPACING)
+        clock->count--;
+    *point_at(clock, clock->count++) = point;
+    clock->span.ticks = 0;
+}
+
+void clock_sync(struct clock *clock)
+{
+    struct clock_point best = {0};
+    uint64_t narrowest = UINT64_MAX;
+
+    for (int i = 0; i < SYNC_TRIES; i++) {
+        uint64_t before = clock_now();
+        uint64_t ticks = clock_counter();
+        uint64_t width = clock_now() - before;
+
+        if (width < narrowest) {
+            narrowest = width;
+            best = (struct clock_point){ticks, before + width / 2};
+        }
+    }
+    clock_add(clock, best);
+}
+
+bool clock_seek(struct clock *clock, uint64_t *ticks)
+{
+    if (clock->count < 2)
+        return false;
+
+    uint64_t oldest = clock->count > CLOCK_POINTS ? clock->count - CLOCK_POINTS : 0;
+    uint64_t index = clock->count - 1;
+    uint64_t latest = point_at(clock, index)->ticks;
+    if (*ticks > latest + SLACK_TICKS || *ticks + SLACK_TICKS < clock->first.ticks)
+        return false;
+    *ticks = *ticks > latest ? latest : *ticks < clock->first.ticks ? clock->first.ticks : *ticks;
+
+    while (index > oldest && point_at(clock, index - 1)->ticks > *ticks)
+        index--;
+    struct clock_point from = index > oldest ? *point_at(clock, index - 1) : clock->first;
+    struct clock_point to = *point_at(clock, index);
+    clock->span.from = from;
+    clock->span.ticks = to.ticks - from.ticks;
+    clock->span.ns_per_tick =
+        (uint64_t)(((unsigned __int128)(to.ns - from.ns) << 32) / clock->span.ticks);
+    return true;
+}

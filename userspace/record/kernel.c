@@ -1,0 +1,187 @@
+#include "record/kernel.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "record/clock.h"
+#include "record/uprobe.h"
+#include "tracer.skel.h"
+
+#define SCHED_PREFIX "sched_"
+#define MIN_RING (64 * KIB)
+#define MAX_WAKE_THRESHOLD MIB
+
+static uint64_t rounded_ring_size(uint64_t wanted)
+{
+    uint64_t size = MIN_RING;
+
+    while (size < wanted)
+        size *= 2;
+    return size;
+}
+
+static int configure(struct kernel *kernel, const struct record_options *options)
+{
+    struct tracer_bpf *skeleton = kernel->skeleton;
+    struct bpf_program *program;
+    struct stat space;
+
+    if (stat("/proc/self/ns/pid", &space))
+        return -errno;
+    kernel->ring_size = rounded_ring_size(options->ring_size);
+    kernel->wake_threshold =
+        kernel->ring_size / 8 < MAX_WAKE_THRESHOLD ? kernel->ring_size / 8 : MAX_WAKE_THRESHOLD;
+    *(struct ring_settings *)&skeleton->rodata->settings = (struct ring_settings){
+        .clock_offset = clock_namespace_offset(),
+        .pid_namespace = space.st_ino,
+        .event_room = kernel->ring_size - kernel->ring_size / 16,
+        .wake_threshold = kernel->wake_threshold,
+        .follow = options->follow,
+    };
+
+    bpf_object__for_each_program (program, skeleton->obj) {
+        if (strncmp(bpf_program__name(program), SCHED_PREFIX, strlen(SCHED_PREFIX)) == 0)
+            bpf_program__set_autoload(program, options->sched);
+        if (bpf_program__type(program) == BPF_PROG_TYPE_KPROBE && kernel->features.multi_link)
+            bpf_program__set_expected_attach_type(program,
+                                                  (enum bpf_attach_type)UPROBE_MULTI_ATTACH_TYPE);
+    }
+    return bpf_map__set_max_entries(skeleton->maps.ring, (uint32_t)kernel->ring_size);
+}
+
+int kernel_open(struct kernel *kernel, const struct record_options *options,
+                struct features features)
+{
+    if (!options->verbose)
+        libbpf_set_print(NULL);
+    *kernel = (struct kernel){.features = features, .skeleton = tracer_bpf__open()};
+    if (!kernel->skeleton)
+        return -errno;
+
+    int error = configure(kernel, options);
+    if (!error)
+        error = tracer_bpf__load(kernel->skeleton);
+    if (!error)
+        error = tracer_bpf__attach(kernel->skeleton);
+    if (error) {
+        kernel_close(kernel);
+        return error;
+    }
+    kernel->counters = &kernel->skeleton->bss->counters;
+    kernel->ring = bpf_map__fd(kernel->skeleton->maps.ring);
+    kernel->delivery_program = bpf_program__fd(kernel->skeleton->progs.on_delivery);
+    kernel->arming_program = bpf_program__fd(kernel->skeleton->progs.on_arming_nop);
+    return 0;
+}
+
+void kernel_close(struct kernel *kernel)
+{
+    tracer_bpf__destroy(kernel->skeleton);
+    *kernel = (struct kernel){0};
+}
+
+const char *kernel_remedy(int error)
+{
+    if (access("/sys/kernel/btf/vmlinux", R_OK))
+        return "the kernel must have CONFIG_DEBUG_INFO_BTF, and /sys must be mounted";
+    if (error == -EPERM)
+        return "run as root of the host, outside seccomp filters and kernel lockdown";
+    if (error == -ENOMEM)
+        return "try a smaller ring with -b";
+    return "Linux 6.1 or later is needed; --verbose shows the kernel's reasons";
+}
+
+/* The file is one of our own making, which nothing maps. */
+int kernel_try_uprobe(const struct kernel *kernel)
+{
+    struct uprobe_links links = {0};
+    struct uprobe_request request = {
+        .file = memfd_create("uprobe", MFD_CLOEXEC),
+        .program = kernel->arming_program,
+        .multi_link = kernel->features.multi_link,
+        .points = &(struct uprobe_point){0},
+        .count = 1,
+    };
+
+    if (request.file < 0)
+        return -errno;
+    int error = ftruncate(request.file, getpagesize()) ? -errno : uprobe_attach(&request, &links);
+    uprobe_detach(&links);
+    close(request.file);
+    return error;
+}
+
+static int members_of(const struct kernel *kernel)
+{
+    return bpf_map__fd(kernel->skeleton->maps.members);
+}
+
+int kernel_enrol(const struct kernel *kernel, pid_t pid, struct ring_member *member)
+{
+    uint64_t serial = __atomic_add_fetch(&kernel->counters->serials, 1, __ATOMIC_RELAXED);
+
+    *member = (struct ring_member){.serial = (uint32_t)serial};
+    int error = bpf_map_update_elem(members_of(kernel), &pid, member, BPF_NOEXIST);
+    return error == -EEXIST ? kernel_find_member(kernel, pid, member) : error;
+}
+
+int kernel_find_member(const struct kernel *kernel, pid_t pid, struct ring_member *member)
+{
+    return bpf_map_lookup_elem(members_of(kernel), &pid, member);
+}
+
+void kernel_expel(const struct kernel *kernel, pid_t pid)
+{
+    bpf_map_delete_elem(members_of(kernel), &pid);
+}
+
+void kernel_take_threads(const struct kernel *kernel, struct kernel_threads *threads)
+{
+    enum {
+        BATCH = 128
+    };
+    int map = bpf_map__fd(kernel->skeleton->maps.threads);
+    struct ring_thread states[BATCH];
+    uint64_t keys[BATCH];
+    uint64_t position;
+    int error = 0;
+
+    for (uint64_t *from = NULL; !error; from = &position) {
+        uint32_t count = BATCH;
+
+        error = bpf_map_lookup_batch(map, from, &position, keys, states, &count, NULL);
+        for (uint32_t i = 0; i < count && (!error || error == -ENOENT); i++) {
+            array_push(&threads->states, states[i]);
+            if (states[i].ending != RING_RUNNING)
+                bpf_map_delete_elem(map, &keys[i]);
+        }
+    }
+}
+
+int kernel_identify_file(const struct kernel *kernel, int fd, uint64_t *identity)
+{
+    enum {
+        TRIES = 100 /* the program gives up if another of our threads holds the memory map */
+    };
+    void *mapping = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
+    uint64_t address = (uintptr_t)mapping;
+    LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &address, .ctx_size_in = sizeof(address),
+                .retval = 1);
+    int error = 0;
+
+    if (mapping == MAP_FAILED)
+        return -errno;
+    for (int i = 0; i < TRIES && !error && run.retval; i++) {
+        error = bpf_prog_test_run_opts(bpf_program__fd(kernel->skeleton->progs.find_inode), &run);
+        if (run.retval)
+            usleep(TRIES);
+    }
+    *identity = kernel->counters->inode;
+    munmap(mapping, 1);
+    return error ? error : run.retval ? -EBUSY : 0;
+}

@@ -1,0 +1,43 @@
+/* Our part of the kernel: the BPF programs, loaded from their skeleton, and their maps.
+ * No other file includes the skeleton. */
+#pragma once
+
+#include "record/features.h"
+#include "record/options.h"
+#include "ring_format.h"
+
+struct kernel {
+    struct tracer_bpf *skeleton;
+    struct features features;
+    volatile struct ring_counters *counters;
+    int ring;
+    uint64_t ring_size;
+    uint64_t wake_threshold;
+    int delivery_program;
+    int arming_program;
+};
+
+struct kernel_threads {
+    ARRAY(struct ring_thread) states;
+};
+
+/* Loads the programs, and attaches all but the uprobes. */
+int kernel_open(struct kernel *kernel, const struct record_options *options,
+                struct features features);
+void kernel_close(struct kernel *kernel);
+/* What to do about an error of kernel_open(). */
+const char *kernel_remedy(int error);
+
+/* Attaches a uprobe where it does no harm, and detaches it. */
+int kernel_try_uprobe(const struct kernel *kernel);
+
+/* Makes a process a member, unless it is one already, and says which. */
+int kernel_enrol(const struct kernel *kernel, pid_t pid, struct ring_member *member);
+int kernel_find_member(const struct kernel *kernel, pid_t pid, struct ring_member *member);
+void kernel_expel(const struct kernel *kernel, pid_t pid);
+
+/* Copies out every thread's state, and removes those that have ended. */
+void kernel_take_threads(const struct kernel *kernel, struct kernel_threads *threads);
+
+/* A number that is equal for two descriptors just when uprobes see one file in them. */
+int kernel_identify_file(const struct kernel *kernel, int fd, uint64_t *identity);

@@ -1,0 +1,160 @@
+#include "record/module.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "base/message.h"
+
+struct module_file {
+    struct file_key {
+        uint64_t device;
+        uint64_t inode;
+        uint64_t size;
+        struct timespec modified;
+    } key;
+    struct module *module; /* NULL if it has no sites */
+    UT_hash_handle hh;
+};
+
+static bool wants(const struct modules *modules, const struct site_word *word)
+{
+    struct record_options *options = modules->options;
+
+    switch (word->kind) {
+    case TRACER_KIND_WORD:
+        return mask_allows(&options->mask, text_of(word->category)) &&
+               word->level <= options->level;
+    case TRACER_KIND_STAGE:
+        return modules->batching;
+    case TRACER_KIND_EAGER:
+        return modules->batching && options->delivery == DELIVERY_BATCH;
+    default:
+        return false;
+    }
+}
+
+static void choose_words(const struct modules *modules, struct module *module)
+{
+    array_each (word, &module->sites.words) {
+        if (wants(modules, word)) {
+            array_push(&module->words, (struct uprobe_point){word->nop, word->counter, 0});
+            module->enabled += word->kind == TRACER_KIND_WORD;
+        }
+    }
+    array_each (word, &module->sites.words)
+        if (word->kind == TRACER_KIND_ACTIVE)
+            array_push(&module->words, (struct uprobe_point){word->nop, word->counter, 0});
+}
+
+static void free_module(struct module *module)
+{
+    sites_free(&module->sites);
+    image_close(&module->image);
+    close(module->fd);
+    array_free(&module->words);
+    free(module->states);
+    free(module->path);
+    free(module);
+}
+
+static struct module *same_file(const struct modules *modules, const struct module *module)
+{
+    array_each (other, &modules->all)
+        if ((*other)->identity == module->identity && !(*other)->broken &&
+            sites_equal(&(*other)->sites, &module->sites))
+            return *other;
+    return NULL;
+}
+
+/* Takes `fd`. */
+static struct module *read_module(struct modules *modules, int fd, const char *path)
+{
+    struct module *module = memory_zeroed(1, sizeof(*module));
+
+    *module = (struct module){.fd = fd, .path = memory_string(path)};
+    int error = image_open(&module->image, fd);
+    if (!error && image_is_native(&module->image))
+        error = sites_read(&module->sites, &module->image);
+    if (!error && module->sites.delivery_address)
+        error = kernel_identify_file(modules->kernel, fd, &module->identity);
+    if (error != -ENOEXEC)
+        modules->refused += sites_complain(&module->sites, error, path);
+
+    struct module *twin = module->identity ? same_file(modules, module) : NULL;
+    if (error || !module->sites.delivery_address || twin) {
+        free_module(module);
+        return twin;
+    }
+    modules_check(modules);
+    module->index = (uint32_t)modules->all.count;
+    module->states = memory_zeroed(module->sites.count, sizeof(*module->states));
+    choose_words(modules, module);
+    array_push(&modules->all, module);
+    return module;
+}
+
+struct module *modules_find(struct modules *modules, const struct procfs *procfs,
+                            const struct procfs_mapping *mapping, int *error)
+{
+    struct module_file *file;
+    struct stat status = {0};
+    int fd = procfs_open_mapping(procfs, mapping);
+
+    *error = fd < 0 && fd != -ENOEXEC ? fd : 0;
+    if (fd < 0)
+        return NULL;
+    fstat(fd, &status);
+
+    struct file_key key = {status.st_dev, status.st_ino, (uint64_t)status.st_size, status.st_mtim};
+    HASH_FIND(hh, modules->files, &key, sizeof(key), file);
+    if (file) {
+        close(fd);
+        return file->module;
+    }
+    file = memory_zeroed(1, sizeof(*file));
+    file->key = key;
+    file->module = read_module(modules, fd, mapping->path);
+    HASH_ADD(hh, modules->files, key, sizeof(key), file);
+    return file->module;
+}
+
+int module_connect(const struct modules *modules, struct module *module)
+{
+    const struct kernel *kernel = modules->kernel;
+    /* The 10-byte nop follows the one that takes a breakpoint. */
+    struct uprobe_point point = {module->sites.delivery_offset + kernel->features.fast_probe, 0,
+                                 module->index};
+    struct uprobe_request request = {
+        .file = module->fd,
+        .program = kernel->delivery_program,
+        .multi_link = kernel->features.multi_link,
+        .points = &point,
+        .count = 1,
+    };
+
+    return module->delivery.fds.count ? 0 : uprobe_attach(&request, &module->delivery);
+}
+
+void modules_check(struct modules *modules)
+{
+    array_each (entry, &modules->all) {
+        struct module *module = *entry;
+
+        if (!module->broken && !sites_delivery_is_intact(&module->sites, &module->image)) {
+            module->broken = true;
+            uprobe_detach(&module->delivery);
+        }
+    }
+}
+
+void modules_close(struct modules *modules, struct uprobe_links *links)
+{
+    array_each (module, &modules->all) {
+        uprobe_move(links, &(*module)->delivery);
+        free_module(*module);
+    }
+    array_free(&modules->all);
+    HASH_FREE_ALL(modules->files, free);
+}

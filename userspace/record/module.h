@@ -1,0 +1,52 @@
+/* The executables and libraries that carry our sites, each read once however many processes map it.
+ * A module's delivery probe is attached for every process: only armed code ever reaches it. */
+#pragma once
+
+#include "probes/procfs.h"
+#include "probes/sites.h"
+#include "record/kernel.h"
+#include "record/uprobe.h"
+
+/* What the recorder keeps of an entry of the sites table. */
+struct module_site {
+    uint32_t id;      /* in the capture; 0 until it first fires */
+    uint32_t edition; /* of the journal, when it was last defined there */
+    uint8_t kind;
+    uint8_t value_count;
+    uint8_t time_value; /* 1 + the index of its TRACER_TIME, or 0 */
+};
+
+struct module {
+    uint32_t index; /* the cookie of its delivery probe */
+    char *path;
+    int fd;
+    uint64_t identity;
+    struct image image;
+    struct sites sites;
+    struct module_site *states;
+    ARRAY(struct uprobe_point) words; /* those to raise, the module's own switch last */
+    size_t enabled;                   /* categories and levels that the options select */
+    struct uprobe_links delivery;
+    bool broken; /* it could not be attached, and the user has been told */
+};
+
+struct modules {
+    const struct kernel *kernel;
+    struct record_options *options;
+    bool batching;
+    ARRAY(struct module *) all;
+    struct module_file *files; /* every file that has been looked at */
+    size_t refused;            /* files that we could not use, and said why */
+};
+
+/* The module behind an executable mapping, or NULL; says what is wrong with one that is unusable.
+ * `error` is set if the file could not even be opened. */
+struct module *modules_find(struct modules *modules, const struct procfs *procfs,
+                            const struct procfs_mapping *mapping, int *error);
+/* Attaches the delivery probe, unless it is attached. */
+int module_connect(const struct modules *modules, struct module *module);
+/* Takes the probe off any module that has been overwritten in place, where it would now land in the
+ * middle of another program's code. */
+void modules_check(struct modules *modules);
+/* Their links go to `links`. */
+void modules_close(struct modules *modules, struct uprobe_links *links);

@@ -1,0 +1,35 @@
+/* One recording: its parts, and the order in which they are set up and taken down.
+ * record/recorder.c runs it. */
+#pragma once
+
+#include "record/arming.h"
+#include "record/drain.h"
+#include "record/store.h"
+
+struct session {
+    struct record_options *options;
+    struct launch *launch; /* or NULL */
+    struct kernel kernel;
+    struct modules modules;
+    struct roster roster;
+    struct loads loads;
+    struct arming arming;
+    struct drain drain;
+    struct journal journal;
+    struct store store;
+
+    struct capture_opening opening; /* of the current piece */
+    uint64_t lost_waits;            /* in the pieces before it */
+    char host[HOST_NAME_MAX + 1];
+    char boot_id[40];
+};
+
+/* Gets as far as recording, or says why not. Returns an exit status. */
+int session_open(struct session *session, struct record_options *options, struct launch *launch);
+
+/* Ends the current piece of the capture with all that happened before `time`. */
+void session_end_piece(struct session *session, enum drain_purpose purpose, uint64_t time);
+void session_begin_piece(struct session *session, uint64_t time);
+
+/* Disarms the targets. The journal's totals and the output's path remain. */
+void session_close(struct session *session);

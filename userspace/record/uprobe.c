@@ -1,0 +1,210 @@
+#include "record/uprobe.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+enum {
+    PERF_COUNTER_SHIFT = 32,
+    MAX_CLOSERS = 256,
+    CLOSER_STACK = 256 * 1024,
+};
+
+/* The part of union bpf_attr that BPF_LINK_CREATE reads for a multi-uprobe link. */
+struct multi_link_attributes {
+    uint32_t program;
+    uint32_t target;
+    uint32_t attach_type;
+    uint32_t link_flags;
+    uint64_t path;
+    uint64_t offsets;
+    uint64_t counters;
+    uint64_t cookies;
+    uint32_t count;
+    uint32_t flags;
+    int32_t pid;
+    uint32_t unused;
+};
+
+static int create_multi_link(const struct uprobe_request *request, const char *path)
+{
+    size_t count = request->count;
+    uint64_t *columns = memory_zeroed(3 * count, sizeof(*columns));
+    struct multi_link_attributes attributes = {
+        .program = (uint32_t)request->program,
+        .attach_type = UPROBE_MULTI_ATTACH_TYPE,
+        .path = (uintptr_t)path,
+        .offsets = (uintptr_t)columns,
+        .counters = (uintptr_t)(columns + count),
+        .cookies = (uintptr_t)(columns + 2 * count),
+        .count = (uint32_t)count,
+        .pid = request->thread,
+    };
+
+    for (size_t i = 0; i < count; i++) {
+        columns[i] = request->points[i].offset;
+        columns[count + i] = request->points[i].counter;
+        columns[2 * count + i] = request->points[i].cookie;
+    }
+    int link = (int)syscall(SYS_bpf, BPF_LINK_CREATE, &attributes, sizeof(attributes));
+    link = link < 0 ? -errno : link;
+    free(columns);
+    return link;
+}
+
+/* A kernel that has the link refuses a directory with EBADF. The first that had it filtered by
+ * thread rather than by process; those that were mended refuse a pid of -1 first. */
+bool uprobe_has_multi_link(void)
+{
+    const struct bpf_insn code[] = {{.code = BPF_ALU64 | BPF_MOV}, {.code = BPF_JMP | BPF_EXIT}};
+    LIBBPF_OPTS(bpf_prog_load_opts, options,
+                .expected_attach_type = (enum bpf_attach_type)UPROBE_MULTI_ATTACH_TYPE);
+    struct uprobe_request request = {.points = &(struct uprobe_point){0}, .count = 1};
+
+    request.program = bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "GPL", code, 2, &options);
+    if (request.program < 0)
+        return false;
+    bool present = create_multi_link(&request, "/") == -EBADF;
+    request.thread = -1;
+    bool mended = create_multi_link(&request, "/") == -EINVAL;
+    close(request.program);
+    return present && mended;
+}
+
+static int open_perf_event(const struct uprobe_request *request, const struct uprobe_point *point)
+{
+    struct file_fd_path path = file_fd_path(request->file);
+    char type[16];
+
+    if (file_read_text(AT_FDCWD, "/sys/bus/event_source/devices/uprobe/type", type, sizeof(type)) <
+        0)
+        return -EOPNOTSUPP;
+    if (point->counter > UINT32_MAX)
+        return -EFBIG;
+
+    struct perf_event_attr attributes = {
+        .size = sizeof(attributes),
+        .type = (uint32_t)strtoul(type, NULL, 10),
+        .config = point->counter << PERF_COUNTER_SHIFT,
+        .uprobe_path = (uintptr_t)path.text,
+        .probe_offset = point->offset,
+    };
+    /* An event for every process needs a CPU, but its program runs on all of them. */
+    long event = syscall(SYS_perf_event_open, &attributes, request->thread ? request->thread : -1,
+                         request->thread ? -1 : 0, -1, PERF_FLAG_FD_CLOEXEC);
+    return event < 0 ? -errno : (int)event;
+}
+
+static int create_perf_link(const struct uprobe_request *request, const struct uprobe_point *point)
+{
+    LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = point->cookie);
+    int event = open_perf_event(request, point);
+
+    if (event < 0 || request->program < 0)
+        return event;
+    int link = bpf_link_create(request->program, event, BPF_PERF_EVENT, &options);
+    close(event); /* the link holds it */
+    return link;
+}
+
+int uprobe_attach(const struct uprobe_request *request, struct uprobe_links *links)
+{
+    size_t needed = request->multi_link && request->count ? 1 : request->count;
+
+    for (size_t i = 0; i < needed; i++) {
+        int link = request->multi_link
+                       ? create_multi_link(request, file_fd_path(request->file).text)
+                       : create_perf_link(request, &request->points[i]);
+        if (link < 0)
+            return link;
+        array_push(&links->fds, link);
+    }
+    return 0;
+}
+
+const char *uprobe_remedy(int error)
+{
+    if (error == -EMFILE)
+        return "raise the limit on open files, or select fewer categories with -e";
+    if (error == -EACCES || error == -EPERM)
+        return "this kernel wants CAP_SYS_ADMIN for uprobes; run as root, with sudo";
+    return "the kernel must have CONFIG_UPROBE_EVENTS, and the file must be on a local disk or "
+           "tmpfs";
+}
+
+void uprobe_move(struct uprobe_links *to, struct uprobe_links *from)
+{
+    array_each (fd, &from->fds)
+        array_push(&to->fds, *fd);
+    array_free(&from->fds);
+}
+
+struct closing {
+    struct uprobe_links links;
+    atomic_size_t taken;
+};
+
+/* The last link first: it is the one that turns a module on. */
+static void *close_some(void *context)
+{
+    struct closing *closing = context;
+    size_t count = closing->links.fds.count;
+
+    for (size_t i; (i = atomic_fetch_add(&closing->taken, 1)) < count;)
+        close(closing->links.fds.items[count - 1 - i]);
+    return NULL;
+}
+
+static bool start_thread(pthread_t *thread, void *(*run)(void *), void *context)
+{
+    pthread_attr_t attributes;
+
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, CLOSER_STACK);
+    bool started = pthread_create(thread, &attributes, run, context) == 0;
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
+void uprobe_detach(struct uprobe_links *links)
+{
+    struct closing closing = {0};
+    pthread_t closers[MAX_CLOSERS];
+    size_t started = 0;
+
+    uprobe_move(&closing.links, links);
+    while (started + 1 < closing.links.fds.count && started < MAX_CLOSERS &&
+           start_thread(&closers[started], close_some, &closing))
+        started++;
+    close_some(&closing);
+    while (started)
+        pthread_join(closers[--started], NULL);
+    array_free(&closing.links.fds);
+}
+
+static void *detach_and_free(void *links)
+{
+    uprobe_detach(links);
+    free(links);
+    return NULL;
+}
+
+void uprobe_detach_in_background(struct uprobe_links *links)
+{
+    struct uprobe_links *own = memory_zeroed(1, sizeof(*own));
+    pthread_t thread;
+
+    uprobe_move(own, links);
+    if (own->fds.count && start_thread(&thread, detach_and_free, own))
+        pthread_detach(thread);
+    else
+        detach_and_free(own);
+}

@@ -1,0 +1,45 @@
+/* Puts uprobes on a file, by one multi-uprobe link or by a perf event each.
+ * They last as long as their descriptors, so they go when we do, however we end. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/memory.h"
+
+enum {
+    UPROBE_MULTI_ATTACH_TYPE = 48 /* BPF_TRACE_UPROBE_MULTI, which Debian 12's headers lack */
+};
+
+struct uprobe_point {
+    uint64_t offset;
+    uint64_t counter; /* the offset of a semaphore for the kernel to raise, or 0 */
+    uint64_t cookie;
+};
+
+struct uprobe_request {
+    int file;
+    int program; /* perf events can do without: -1 */
+    bool multi_link;
+    pid_t thread; /* whose process is probed; 0 for every process */
+    const struct uprobe_point *points;
+    size_t count;
+};
+
+struct uprobe_links {
+    ARRAY(int) fds;
+};
+
+bool uprobe_has_multi_link(void);
+
+/* Attaches the points in order, and adds their descriptors to `links`, even if it fails midway. */
+int uprobe_attach(const struct uprobe_request *request, struct uprobe_links *links);
+/* What to do about an error of uprobe_attach(). */
+const char *uprobe_remedy(int error);
+/* Adds all of `from` to `to`, and leaves it empty. */
+void uprobe_move(struct uprobe_links *to, struct uprobe_links *from);
+
+/* Each close waits for the kernel's grace periods, so these close many at once. */
+void uprobe_detach(struct uprobe_links *links);
+void uprobe_detach_in_background(struct uprobe_links *links);
