@@ -8,7 +8,11 @@ static bool is_formula(struct text text)
         return true;
     while (first < text.length && (unsigned char)text.bytes[first] <= ' ')
         first++;
-    return first < text.length && strchr("=+-@", text.bytes[first]);
+    if (first == text.length)
+        return false;
+
+    char sign = text.bytes[first];
+    return sign == '=' || sign == '+' || sign == '-' || sign == '@';
 }
 
 /* Spreadsheets also split at semicolons and tabs, which would start a new cell. An empty string is
@@ -56,6 +60,8 @@ static void write_line(struct sink *sink, const struct timeline_arg *fields, siz
             *at++ = ',';
         if (keys || fields[i].type == TIMELINE_ARG_TEXT)
             at = put_text(at, keys ? fields[i].key.text : fields[i].as_text, sink->is_terminal);
+        else if (fields[i].type == TIMELINE_ARG_UNSIGNED)
+            at = number_put_unsigned(at, fields[i].as_unsigned);
         else
             at = sink_put(at, args_spell(&fields[i], room));
     }

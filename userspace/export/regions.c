@@ -19,26 +19,22 @@ void regions_describe(const struct timeline_summary *summary, const struct timel
 {
     const struct timeline_track *track = item->track;
     bool scheduled = exporter_is_scheduled(summary, item);
-    const struct timeline_arg described[] = {
-        args_text("name", item->name.text),
-        args_text("category", item->category.text),
-        args_unsigned("start_ns", item->start),
-        args_unsigned("duration_ns", item->duration),
-        args_unsigned("pid", track->group->id),
-        args_text("process", track->group->name),
-        args_unsigned("tid", track->id),
-        args_text("thread", track->name),
-        args_if(item->kind == TIMELINE_REGION, args_unsigned("depth", item->depth)),
-        args_if(item->has_step, args_signed("step", item->step)),
-        args_bool("unfinished", item->unfinished),
-        args_if(scheduled, args_unsigned("on_cpu_ns", exporter_on_cpu_ns(item))),
-        args_if(scheduled, args_unsigned("runnable_ns", item->runnable_ns)),
-        args_if(scheduled, args_unsigned("blocked_ns", item->blocked_ns)),
-        args_if(item->has_queue, args_unsigned("queue_ns", item->queue_ns)),
-    };
 
-    _Static_assert(COUNT_OF(described) == REGIONS_FIELDS, "every field is described");
-    memcpy(fields, described, sizeof(described));
+    *fields++ = args_text("name", item->name.text);
+    *fields++ = args_text("category", item->category.text);
+    *fields++ = args_unsigned("start_ns", item->start);
+    *fields++ = args_unsigned("duration_ns", item->duration);
+    *fields++ = args_unsigned("pid", track->group->id);
+    *fields++ = args_text("process", track->group->name);
+    *fields++ = args_unsigned("tid", track->id);
+    *fields++ = args_text("thread", track->name);
+    *fields++ = args_if(item->kind == TIMELINE_REGION, args_unsigned("depth", item->depth));
+    *fields++ = args_if(item->has_step, args_signed("step", item->step));
+    *fields++ = args_bool("unfinished", item->unfinished);
+    *fields++ = args_if(scheduled, args_unsigned("on_cpu_ns", exporter_on_cpu_ns(item)));
+    *fields++ = args_if(scheduled, args_unsigned("runnable_ns", item->runnable_ns));
+    *fields++ = args_if(scheduled, args_unsigned("blocked_ns", item->blocked_ns));
+    *fields = args_if(item->has_queue, args_unsigned("queue_ns", item->queue_ns));
 }
 
 /* Arguments share the last column, as a JSON object. */

@@ -94,7 +94,19 @@ static uint64_t event_id(struct xplane *xplane, uint32_t plane, const struct tim
     return event.id;
 }
 
-static char *put_value(char *at, const struct timeline_arg *arg)
+/* A string that repeats is stored once, as the name of a stat. */
+static char *put_string(struct xplane *xplane, uint32_t plane, char *at, struct text text)
+{
+    struct interned string = interner_find_repeated(xplane->stats, plane, text);
+
+    if (string.is_new)
+        define(xplane, plane, XPLANE_STAT_METADATA, string.id, text, 0, 0);
+    return string.id ? proto_put_integer(at, XSTAT_REFERENCE, string.id)
+                     : proto_put_text(at, XSTAT_STRING, text);
+}
+
+static char *put_value(struct xplane *xplane, uint32_t plane, char *at,
+                       const struct timeline_arg *arg)
 {
     char room[NUMBER_MAX];
 
@@ -108,8 +120,9 @@ static char *put_value(char *at, const struct timeline_arg *arg)
     case TIMELINE_ARG_FLOAT:
         return proto_put_fixed(at, XSTAT_DOUBLE, arg->as_unsigned);
     case TIMELINE_ARG_POINTER:
-    case TIMELINE_ARG_TEXT:
         return proto_put_text(at, XSTAT_STRING, args_spell(arg, room));
+    case TIMELINE_ARG_TEXT:
+        return put_string(xplane, plane, at, arg->as_text);
     case TIMELINE_ARG_NULL:
         break;
     }
@@ -149,7 +162,7 @@ static char *put_stats(struct xplane *xplane, uint32_t plane, char *at,
         char *stat = proto_begin(at, XEVENT_STATS);
 
         at = proto_put_integer(stat, XSTAT_METADATA_ID, stat_id(xplane, plane, &item->args[i].key));
-        at = proto_end(stat, put_value(at, &item->args[i]));
+        at = proto_end(stat, put_value(xplane, plane, at, &item->args[i]));
     }
     if (item->is_step && item->kind != TIMELINE_COUNTER) {
         at = put_own_stat(xplane, plane, at, "_r", 1);
