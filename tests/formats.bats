@@ -134,6 +134,10 @@ on 2
 3200 instant app b is=from_async @in=3
 4000 scope 13 app b is=late_in
 4200 end 13 @in=4
+4300 scope 14 app b is=late_parent
+4400 scope 15 app b is=child
+4500 end 15
+4600 end 14 @in=4
 5000 instant app b is=tie_2_in @in=5
 6000 instant app b is=tie_2 @out=6
 7100 instant app b is=no_source @in=99
@@ -146,6 +150,7 @@ EOF
         loads_cleanly $trace
         same "$(arrows $trace is)" <<'EOF'
 after_start,late_in
+after_start,late_parent
 async,from_async
 fan,fan_1
 fan,fan_2

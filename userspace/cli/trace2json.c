@@ -17,7 +17,6 @@ enum {
 };
 
 static const struct argp_option options[] = {
-    {NULL, 0, NULL, 0, "Output:", 1},
     {"output", 'o', "OUT", 0,
      "Its ending picks the format: " FORMAT_ENDINGS
      ". The default is the capture's name with .json",

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/memory.h"
+#include "export/copy.h"
 #include "export/exporter.h"
 #include "export/json.h"
 
@@ -11,10 +12,15 @@ enum {
     EVENT_BOUND = 512, /* all of an event but its text and arguments */
 };
 
+struct track {
+    struct text ids;            /* the pid and tid members */
+    struct timeline_item *held; /* its last slice, if arrows are still to arrive at it */
+};
+
 struct chrome {
     struct sink *sink;
     const struct timeline_summary *summary;
-    struct text *tracks;       /* by index: the pid and tid members */
+    struct track *tracks;      /* by index */
     ARRAY(struct text) labels; /* by id: quoted, or empty until first used */
     uint64_t async_count;
     bool any_event;
@@ -95,7 +101,7 @@ begin_item(struct chrome *chrome, char phase, const struct timeline_item *item, 
                            json_text_bound(item->category.text.length + item->name.text.length) +
                                json_object_bound(item->args, item->arg_count));
 
-    at = put_padded(at, chrome->tracks[item->track->index]);
+    at = put_padded(at, chrome->tracks[item->track->index].ids);
     at = put_label(chrome, SINK_PUT(at, ",\"cat\":"), &item->category);
     at = put_label(chrome, SINK_PUT(at, ",\"name\":"), &item->name);
     return number_put_thousandths(SINK_PUT(at, ",\"ts\":"), time);
@@ -169,45 +175,86 @@ static void add_flow(struct chrome *chrome, const struct timeline_item *item,
 {
     char *at = begin_event(chrome, flow->is_source ? 's' : 'f', 0);
 
-    at = put_padded(at, chrome->tracks[item->track->index]);
+    at = put_padded(at, chrome->tracks[item->track->index].ids);
     at = SINK_PUT(at, ",\"cat\":\"flow\",\"name\":\"flow\",\"ts\":");
     at = put_id(number_put_thousandths(at, time), flow->id);
     end_event(chrome, flow->is_source ? at : SINK_PUT(at, ",\"bp\":\"e\""));
 }
 
-/* A flow event binds to the slice that began last on its thread, so it goes straight after its
- * own, and at its start where it can. Async slices and counters are not on the thread: an instant
- * stands in for them. */
-static void add_flows(struct chrome *chrome, const struct timeline_item *item, bool on_thread)
+/* A flow event binds to the slice that began last on its thread, even one that has ended. So it
+ * goes straight after its own slice, and at its start if it can. Where the slice is not on the
+ * thread, or is not the last by then, an instant with its name and arguments stands in for it. */
+
+static bool is_late(const struct timeline_item *item, const struct timeline_flow *flow)
+{
+    return !flow->is_source && flow->time != item->start;
+}
+
+static void add_first_flows(struct chrome *chrome, const struct timeline_item *item, bool on_thread)
+{
+    for (uint32_t i = 0; i < item->flow_count; i++) {
+        if (is_late(item, &item->flows[i]))
+            continue;
+        if (!on_thread)
+            add_instant(chrome, item, item->start);
+        on_thread = true;
+        add_flow(chrome, item, &item->flows[i], item->start);
+    }
+}
+
+/* `displaced_at` is when the thread's next slice begins. */
+static void add_late_flows(struct chrome *chrome, const struct timeline_item *item,
+                           uint64_t displaced_at)
 {
     uint64_t stand_in = UINT64_MAX;
 
     for (uint32_t i = 0; i < item->flow_count; i++) {
         const struct timeline_flow *flow = &item->flows[i];
-        uint64_t time = flow->is_source ? item->start : flow->time;
 
-        if (!on_thread && time != stand_in)
-            add_instant(chrome, item, stand_in = time);
-        add_flow(chrome, item, flow, time);
+        if (!is_late(item, flow))
+            continue;
+        if (displaced_at < flow->time && stand_in != flow->time)
+            add_instant(chrome, item, stand_in = flow->time);
+        add_flow(chrome, item, flow, flow->time);
     }
+}
+
+static void release_held(struct chrome *chrome, struct track *track, uint64_t displaced_at)
+{
+    add_late_flows(chrome, track->held, displaced_at);
+    free(track->held);
+    track->held = NULL;
+}
+
+static void add_flows(struct chrome *chrome, const struct timeline_item *item, bool on_thread)
+{
+    struct track *track = &chrome->tracks[item->track->index];
+
+    add_first_flows(chrome, item, on_thread);
+    if (!on_thread)
+        add_late_flows(chrome, item, 0);
+    for (uint32_t i = 0; on_thread && i < item->flow_count && !track->held; i++)
+        if (is_late(item, &item->flows[i]))
+            track->held = copy_item(item);
 }
 
 static int chrome_add(void *state, const struct timeline_item *item)
 {
     struct chrome *chrome = state;
-    bool on_thread = false;
+    struct track *track = &chrome->tracks[item->track->index];
+    bool on_thread =
+        item->kind != TIMELINE_COUNTER && (item->kind != TIMELINE_ASYNC || !item->duration);
 
-    if (item->kind == TIMELINE_COUNTER) {
+    if (track->held && (on_thread || item->flow_count))
+        release_held(chrome, track, item->start);
+    if (item->kind == TIMELINE_COUNTER)
         add_counter(chrome, item);
-    } else if (item->duration == 0) {
+    else if (item->duration == 0)
         add_instant(chrome, item, item->start);
-        on_thread = true;
-    } else if (item->kind == TIMELINE_ASYNC) {
+    else if (item->kind == TIMELINE_ASYNC)
         add_async(chrome, item);
-    } else {
+    else
         add_complete(chrome, item);
-        on_thread = true;
-    }
     if (item->flow_count)
         add_flows(chrome, item, on_thread);
     return 0;
@@ -237,7 +284,7 @@ static void add_tracks(struct chrome *chrome)
         add_metadata(chrome, owner, "process_sort_index", args_unsigned("sort_index", group->id));
         for (; track < summary->tracks + summary->track_count && track->group == group; track++) {
             owner = pad(ids, number_put_unsigned(SINK_PUT(at, ",\"tid\":"), track->id));
-            chrome->tracks[track->index] = owner;
+            chrome->tracks[track->index].ids = owner;
             add_metadata(chrome, owner, "thread_name", args_text("name", track->name));
             add_metadata(chrome, owner, "thread_sort_index",
                          args_unsigned("sort_index", track->id));
@@ -271,6 +318,9 @@ static int chrome_finish(void *state)
 {
     struct chrome *chrome = state;
 
+    for (uint32_t i = 0; i < chrome->summary->track_count; i++)
+        if (chrome->tracks[i].held)
+            release_held(chrome, &chrome->tracks[i], UINT64_MAX);
     sink_write(chrome->sink, text_of("\n]}\n"));
     return 0;
 }
@@ -279,8 +329,10 @@ static void chrome_close(void *state)
 {
     struct chrome *chrome = state;
 
-    for (uint32_t i = 0; i < chrome->summary->track_count; i++)
-        free((char *)chrome->tracks[i].bytes);
+    for (uint32_t i = 0; i < chrome->summary->track_count; i++) {
+        free((char *)chrome->tracks[i].ids.bytes);
+        free(chrome->tracks[i].held);
+    }
     array_each (label, &chrome->labels)
         free((char *)label->bytes);
     array_free(&chrome->labels);

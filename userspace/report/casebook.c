@@ -67,7 +67,7 @@ static void print_heading(const struct timeline_item *item, size_t rank)
 
 static void print_time(const struct casebook *casebook, const struct slowest_region *region)
 {
-    const struct timeline_item *item = &region->item;
+    const struct timeline_item *item = region->item;
 
     if (item->has_queue)
         printf(LABEL "%s before it began", "queued", units_duration(item->queue_ns).text);
@@ -85,9 +85,9 @@ static void print_time(const struct casebook *casebook, const struct slowest_reg
     if (region->parts.count)
         printf(LABEL "%s in itself", "", units_duration(region->self_ns).text);
     for (size_t i = 0; i < region->wait_count; i++) {
-        printf(LABEL "%s ", i ? "" : "waits", units_duration(region->waits[i].duration).text);
-        text_print(stdout, region->waits[i].name.text);
-        print_args(&region->waits[i], NULL);
+        printf(LABEL "%s ", i ? "" : "waits", units_duration(region->waits[i]->duration).text);
+        text_print(stdout, region->waits[i]->name.text);
+        print_args(region->waits[i], NULL);
     }
     if (region->has_gap)
         printf(LABEL "events are missing in it, and their time counts as its own", "lost");
@@ -97,12 +97,12 @@ void casebook_print(const struct casebook *casebook)
 {
     for (size_t i = 0; i < casebook->slowest->regions.count; i++) {
         const struct slowest_region *region = casebook->slowest->regions.items[i];
-        char *command = cut_command(casebook, &region->item, i + 1);
+        char *command = cut_command(casebook, region->item, i + 1);
 
         if (i)
             putchar('\n');
-        print_heading(&region->item, i + 1);
-        print_args(&region->item, "args");
+        print_heading(region->item, i + 1);
+        print_args(region->item, "args");
         print_time(casebook, region);
         printf(LABEL "%s\n", "trace", command);
         free(command);
@@ -147,7 +147,7 @@ static void nest_waits(struct nested *nested, const struct slowest_region *regio
 {
     nest(nested, "[", NULL, 0);
     for (size_t i = 0; i < region->wait_count; i++) {
-        const struct timeline_item *wait = &region->waits[i];
+        const struct timeline_item *wait = region->waits[i];
         const struct timeline_arg members[] = {args_text("name", wait->name.text),
                                                args_unsigned("start_ns", wait->start),
                                                args_unsigned("duration_ns", wait->duration)};
@@ -164,7 +164,7 @@ static void nest_waits(struct nested *nested, const struct slowest_region *regio
 static void list_region(const struct casebook *casebook, struct listing *listing,
                         const struct slowest_region *region, size_t rank)
 {
-    const struct timeline_item *item = &region->item;
+    const struct timeline_item *item = region->item;
     char *command = cut_command(casebook, item, rank);
     struct timeline_arg fields[REGIONS_FIELDS + 5];
     struct nested nested[3] = {0};
@@ -191,8 +191,9 @@ static void list_region(const struct casebook *casebook, struct listing *listing
 int casebook_list(const struct casebook *casebook, enum listing_style style)
 {
     struct listing listing = {.style = style};
+    struct timeline_item blank = regions_blank;
 
-    list_region(casebook, &listing, &(struct slowest_region){.item = regions_blank}, 0);
+    list_region(casebook, &listing, &(struct slowest_region){.item = &blank}, 0);
     for (size_t i = 0; i < casebook->slowest->regions.count; i++)
         list_region(casebook, &listing, casebook->slowest->regions.items[i], i + 1);
     return listing_close(&listing);

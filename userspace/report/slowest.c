@@ -2,46 +2,10 @@
 
 #include <sys/param.h>
 
-#include "export/args.h"
+#include "export/copy.h"
 #include "export/exporter.h"
 
 #define OTHER_PARTS "(other)"
-
-static struct text move_text(char **to, struct text text)
-{
-    struct text moved = {*to, text.length};
-
-    *to = sink_put(*to, text);
-    return moved;
-}
-
-/* The arguments and all text go in one block, which `args` points to. */
-static struct timeline_item copy_item(const struct timeline_item *item)
-{
-    struct timeline_arg *args = memory_zeroed(
-        1, 1 + item->arg_count * sizeof(*args) + item->name.text.length +
-               item->category.text.length + args_text_size(item->args, item->arg_count));
-    char *text = (char *)(args + item->arg_count);
-    struct timeline_item copy = *item;
-
-    copy.args = args;
-    copy.flows = NULL;
-    copy.flow_count = 0;
-    copy.name.text = move_text(&text, item->name.text);
-    copy.category.text = move_text(&text, item->category.text);
-    for (uint32_t i = 0; i < item->arg_count; i++) {
-        args[i] = item->args[i];
-        args[i].key.text = move_text(&text, args[i].key.text);
-        if (args[i].type == TIMELINE_ARG_TEXT)
-            args[i].as_text = move_text(&text, args[i].as_text);
-    }
-    return copy;
-}
-
-static void free_item(struct timeline_item *item)
-{
-    free((void *)item->args);
-}
 
 static void free_region(struct slowest_region *region)
 {
@@ -49,8 +13,8 @@ static void free_region(struct slowest_region *region)
         free((char *)part->name.bytes);
     array_free(&region->parts);
     for (size_t i = 0; i < region->wait_count; i++)
-        free_item(&region->waits[i]);
-    free_item(&region->item);
+        free(region->waits[i]);
+    free(region->item);
     free(region);
 }
 
@@ -80,8 +44,7 @@ static struct slowest_part *find_part(struct slowest_region *region, struct text
     if (region->parts.count == SLOWEST_PARTS)
         name = text_of(OTHER_PARTS);
 
-    char *copy = memory_zeroed(name.length + 1, 1);
-    array_push(&region->parts, (struct slowest_part){.name = move_text(&copy, name)});
+    array_push(&region->parts, (struct slowest_part){.name = copy_text(name)});
     return &region->parts.items[region->parts.count - 1];
 }
 
@@ -98,26 +61,26 @@ static void add_wait(struct slowest_region *region, const struct timeline_item *
 {
     size_t at = region->wait_count;
 
-    if (at == SLOWEST_WAITS && wait->duration <= region->waits[at - 1].duration)
+    if (at == SLOWEST_WAITS && wait->duration <= region->waits[at - 1]->duration)
         return;
     if (at == SLOWEST_WAITS)
-        free_item(&region->waits[--at]);
+        free(region->waits[--at]);
     else
         region->wait_count++;
-    for (; at && region->waits[at - 1].duration < wait->duration; at--)
+    for (; at && region->waits[at - 1]->duration < wait->duration; at--)
         region->waits[at] = region->waits[at - 1];
     region->waits[at] = copy_item(wait);
 }
 
 static uint64_t duration_at(const struct slowest *slowest, size_t index)
 {
-    return slowest->regions.items[index]->item.duration;
+    return slowest->regions.items[index]->item->duration;
 }
 
 static void drop_shortest(struct slowest *slowest)
 {
     struct slowest_region **heap = slowest->regions.items;
-    struct slowest_region **link = &slowest->innermost[heap[0]->item.track->index];
+    struct slowest_region **link = &slowest->innermost[heap[0]->item->track->index];
     size_t last = --slowest->regions.count;
     size_t at = 0;
 
@@ -157,10 +120,10 @@ static void add_to_open_regions(struct slowest *slowest, const struct timeline_i
 {
     struct slowest_region **innermost = &slowest->innermost[item->track->index];
 
-    while (*innermost && (*innermost)->item.depth >= item->depth)
+    while (*innermost && (*innermost)->item->depth >= item->depth)
         *innermost = (*innermost)->outer;
     if (item->kind == TIMELINE_REGION) {
-        if (*innermost && (*innermost)->item.depth + 1 == item->depth)
+        if (*innermost && (*innermost)->item->depth + 1 == item->depth)
             add_child(*innermost, item);
         return;
     }
@@ -188,8 +151,8 @@ void slowest_add(struct slowest *slowest, const struct timeline_item *item)
 
 static int compare_regions(const void *left, const void *right)
 {
-    const struct timeline_item *a = &(*(struct slowest_region *const *)left)->item;
-    const struct timeline_item *b = &(*(struct slowest_region *const *)right)->item;
+    const struct timeline_item *a = (*(struct slowest_region *const *)left)->item;
+    const struct timeline_item *b = (*(struct slowest_region *const *)right)->item;
 
     if (a->duration != b->duration)
         return a->duration < b->duration ? 1 : -1;

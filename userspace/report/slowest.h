@@ -19,10 +19,10 @@ struct slowest_part {
 };
 
 struct slowest_region {
-    struct timeline_item item; /* owns its text and arguments, and has no flows */
+    struct timeline_item *item;
     uint64_t self_ns;
     ARRAY(struct slowest_part) parts;
-    struct timeline_item waits[SLOWEST_WAITS]; /* the longest, at any depth */
+    struct timeline_item *waits[SLOWEST_WAITS]; /* the longest, at any depth */
     size_t wait_count;
     bool has_gap;                 /* events were lost in it */
     struct slowest_region *outer; /* the candidate round it, while both are open */
