@@ -19,6 +19,19 @@ TEST(pieces_in_any_order_are_one_recording)
                  "main: next 38+1 annotation='net'\n");
 }
 
+TEST(what_reaches_the_tracer_after_a_hand_over_is_no_repeat)
+{
+    assert_drawn("21 instant c first\n"
+                 "closing 20\n"
+                 "---\n"
+                 "opening piece=1 start=20\n"
+                 "21 instant c second\n"
+                 "21 gap 21 dropped 4\n",
+                 "main: !first 21+0\n"
+                 "main: !second 21+0\n"
+                 "main: *gap 21+0 lost_events=4 cause='dropped'\n");
+}
+
 TEST(a_piece_stands_alone)
 {
     assert_drawn("opening piece=1 start=20\n"
@@ -188,6 +201,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pieces_in_any_order_are_one_recording),
+        cmocka_unit_test(what_reaches_the_tracer_after_a_hand_over_is_no_repeat),
         cmocka_unit_test(a_piece_stands_alone),
         cmocka_unit_test(a_snapshot_starts_with_what_was_open),
         cmocka_unit_test(a_begin_that_a_later_snapshot_repeats_is_one_region),

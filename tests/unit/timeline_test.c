@@ -188,7 +188,7 @@ TEST(random_programs_follow_the_rules)
             check_pairing(fact, &by_n[n]->item);
             check_waits(model, fact, &by_n[n]->item);
             assert_int_equal(by_n[n]->source_n, source_of(model, fact));
-            if (!fact->on_device && fact->start < drawing.summary.duration)
+            if (!fact->on_device && (fact->is_ended || by_n[n]->item.duration))
                 assert_int_equal(step_drawn(by_n[n]), step_of(model, by_n, n));
         }
         array_free(&model->waits);

@@ -122,7 +122,7 @@ static void add_link(struct flows *flows, uint64_t ordinal, uint32_t position,
 
     at = varint_put(at, link->flow.id);
     at = varint_put(at, link->flow.time);
-    at = varint_put(at, link->source);
+    at = varint_put(at, link->flow.origin);
     at = varint_put(at, link->queue_ns);
     at = sorter_put_text(at, link->annotation);
     sorter_add(&flows->links, (struct sort_key){ordinal, position}, at);
@@ -135,7 +135,7 @@ struct link flows_read_link(const struct sorter *links)
 
     link.flow.id = cursor_varint(&cursor);
     link.flow.time = cursor_varint(&cursor);
-    link.flow.origin = link.source = cursor_varint(&cursor);
+    link.flow.origin = cursor_varint(&cursor);
     link.queue_ns = cursor_varint(&cursor);
     link.annotation = cursor_text(&cursor);
     return link;
@@ -166,8 +166,8 @@ static void take_in(struct flows *flows, struct source *source, const struct flo
         return;
 
     struct link link = {
-        .flow = {is_drawn ? ++draft->arrows : 0, true, .time = source->time - draft->start},
-        .source = source->ordinal,
+        .flow = {is_drawn ? ++draft->arrows : 0, true, source->time - draft->start,
+                 source->ordinal},
     };
     if (is_drawn)
         add_link(flows, source->ordinal, OUT_POSITION, &link);

@@ -11,8 +11,7 @@ enum {
 };
 
 struct link {
-    struct timeline_flow flow; /* with id 0 if there is no arrow */
-    uint64_t source;           /* its ordinal */
+    struct timeline_flow flow; /* its origin is the source's ordinal; with id 0, it is no arrow */
     /* Only a target has these. */
     uint64_t queue_ns;
     struct text annotation;

@@ -14,6 +14,7 @@ struct thread_state {
     uint64_t breaks;
     uint64_t time;        /* of its latest event */
     uint64_t seen_until;  /* the same, as this piece began */
+    uint64_t gaps_until;  /* the end of its latest gap */
     uint64_t inner_scope; /* the order of the innermost open scope's begin */
     struct annotations annotations;
     struct foreign foreign;
@@ -51,8 +52,8 @@ void recording_start_piece(struct recording *recording, const struct piece *piec
     uint64_t start = piece_time(piece, piece->opening.start);
 
     recording->piece = piece;
-    recording->last_stop = recording->stop;
-    recording->overlaps = last && start < recording->stop;
+    recording->overlaps = last && start < (recording->closed ? recording->closed : recording->stop);
+    recording->closed = 0;
     if (last && start > recording->stop) {
         note_break(recording, recording->stop);
         pairing_pause(&recording->pairing, recording->stop);
@@ -65,8 +66,8 @@ void recording_start_piece(struct recording *recording, const struct piece *piec
 
 void recording_stop_at(struct recording *recording, uint64_t stop)
 {
-    stop = piece_time(recording->piece, stop);
-    recording->stop = MAX(recording->stop, stop);
+    recording->closed = piece_time(recording->piece, stop);
+    recording->stop = MAX(recording->stop, recording->closed);
 }
 
 /* Whatever the thread had open without a token is over. */
@@ -239,12 +240,14 @@ static bool take_event(struct recording *recording, const struct capture_record 
 static void take_gap(struct recording *recording, struct capture_gap gap)
 {
     struct thread_state *state = switch_to(recording, gap.thread);
+    uint64_t *gaps_until = state ? &state->gaps_until : &recording->unowned_gaps_until;
     uint64_t *lost = &recording->summary->lost_events;
 
     gap.from = piece_time(recording->piece, gap.from);
     gap.to = piece_time(recording->piece, gap.to);
-    if (recording->overlaps && gap.to <= recording->last_stop)
+    if (recording->overlaps && gap.to <= *gaps_until)
         return;
+    *gaps_until = MAX(*gaps_until, gap.to);
     gap.from = MAX(gap.from, recording->piece->recording_start);
     if (gap.cause != CAPTURE_GAP_UNARMED && state) {
         gap.from = MAX(gap.from, state->time);

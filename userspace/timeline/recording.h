@@ -12,9 +12,10 @@ struct recording {
     struct timeline_summary *summary;
     struct pairing pairing;
     const struct piece *piece;
-    bool overlaps; /* this piece starts before the last one stopped */
-    uint64_t last_stop;
-    uint64_t stop;
+    bool overlaps;   /* this piece starts before the last one stopped */
+    uint64_t closed; /* when the last piece said that it stopped, or 0 */
+    uint64_t stop;   /* the latest time so far */
+    uint64_t unowned_gaps_until;
     uint64_t order;
     uint64_t breaks; /* places so far where records of any thread may be missing */
     uint64_t pause;  /* when recording paused at the latest break; 0 if that was damage */

@@ -115,7 +115,7 @@ static struct step take_links(struct replay *replay, struct placed *placed, bool
             placed->queue_ns = link.queue_ns;
         placed->has_queue = true;
         if (!step.is_known && plan->draft.has_steps)
-            step = steps_of_source(&plan->steps, link.source);
+            step = steps_of_source(&plan->steps, link.flow.origin);
         if (!placed->flow_annotation.length)
             placed->flow_annotation = (struct text){
                 memcpy(replay->annotation, link.annotation.bytes, link.annotation.length),
