@@ -188,7 +188,9 @@ TEST(random_programs_follow_the_rules)
             check_pairing(fact, &by_n[n]->item);
             check_waits(model, fact, &by_n[n]->item);
             assert_int_equal(by_n[n]->source_n, source_of(model, fact));
-            if (!fact->on_device && (fact->is_ended || by_n[n]->item.duration))
+            /* The last event is at the very end of what is unfinished, which the model puts
+             * outside. */
+            if (!fact->on_device && n < EVENTS)
                 assert_int_equal(step_drawn(by_n[n]), step_of(model, by_n, n));
         }
         array_free(&model->waits);

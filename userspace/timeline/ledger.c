@@ -6,8 +6,8 @@
 
 /* Pages are small and many, because thousands of threads may each be reading one. */
 enum {
-    PAGE_ROWS = 32,
-    SLOTS = 4093, /* a prime, so that readers at even distances do not share a slot */
+    PAGE_ROWS = 16,
+    SLOTS = 16381, /* a prime, so that readers at even distances do not share a slot */
 };
 
 /* All zero is slot 0 holding page 0; any other slot then holds no page that maps to it. */
