@@ -282,6 +282,85 @@ TEST(filters_keep_exactly_what_they_name)
     }
 }
 
+/* Each # becomes a small number, each T a time near now, and L one a little later. */
+static void print_nonsense(FILE *stream, unsigned short *seed, unsigned piece)
+{
+    static const char *const lines[] = {
+        "scope # c s#",
+        "scope # c s# @out=#",
+        "scope # c s# @step=#",
+        "begin # c b# @in=#",
+        "begin # c b#",
+        "begin # c b# @time=T @out=#",
+        "begin # c d @device=g @resource=# @in=#",
+        "end #",
+        "end #",
+        "end #",
+        "end # @time=T",
+        "end # @in=# @out=#",
+        "annotate # a#",
+        "instant c i @in=# @time=T",
+        "counter c n @value=# @out=#",
+        "enter p e#",
+        "recurse p e# @name=#",
+        "leave p e#",
+        "gap T dropped 1",
+        "gap T unarmed 0",
+        "exit thread",
+        "exit exec",
+        "wait L L sleeping x # # w",
+        "wait L L sleeping x # # w",
+    };
+    long tick = 300000;
+    long now = (piece * (nrand48(seed) % 40) + 5) * tick;
+
+    fprintf(stream, "opening piece=%u start=%ld\n" TWO_THREADS, piece, now);
+    for (int i = 0; i < 40; i++) {
+        const char *line = lines[(size_t)nrand48(seed) % COUNT_OF(lines)];
+        long ahead = nrand48(seed) % 12 * tick;
+
+        now += nrand48(seed) % 3 * tick;
+        fprintf(stream, "on %d\n%ld ", nrand48(seed) % 4 ? 1 : 2, now);
+        for (; *line; line++) {
+            if (*line == '#')
+                fprintf(stream, "%ld", 1 + nrand48(seed) % 3);
+            else if (*line == 'T' || *line == 'L')
+                fprintf(stream, "%ld",
+                        now + ahead - (*line == 'T' && line[-1] == '=' ? 4 * tick : 0));
+            else
+                fputc(*line, stream);
+        }
+        fputc('\n', stream);
+    }
+    fputs("---\n", stream);
+}
+
+/* Making a drawing checks the promises. */
+TEST(nonsense_full_of_ties_still_keeps_every_promise)
+{
+    unsigned short seed[3] = {7, 8, 9};
+    size_t drawn = 0;
+
+    for (unsigned round = 0; round < 600; round++) {
+        struct timeline_filter filter = {.min_duration = round % 3 == 1,
+                                         .name = round % 5 ? NULL : "[swb]*"};
+        char *script;
+        size_t size;
+        FILE *stream = open_memstream(&script, &size);
+
+        for (unsigned piece = 0; piece <= round % 2; piece++)
+            print_nonsense(stream, seed, piece);
+        fclose(stream);
+
+        struct drawing drawing = drawing_of(script, &filter);
+        assert_true(drawing.summary.complete);
+        drawn += drawing.items.count;
+        drawing_free(&drawing);
+        free(script);
+    }
+    assert_true(drawn > 10000);
+}
+
 /* `first`, then each part for every number to `count`; a # in a part is that number. */
 static struct drawing drawing_of_many(const char *first, unsigned count, const char *part,
                                       const char *second_part)
@@ -359,6 +438,7 @@ int main(void)
         cmocka_unit_test(a_recording_cut_anywhere_draws_as_it_did_whole),
         cmocka_unit_test(the_order_in_which_threads_are_stored_does_not_matter),
         cmocka_unit_test(filters_keep_exactly_what_they_name),
+        cmocka_unit_test(nonsense_full_of_ties_still_keeps_every_promise),
         cmocka_unit_test(more_open_spans_than_memory_holds_still_pair),
         cmocka_unit_test(spans_that_never_end_leave_room_for_regions),
         cmocka_unit_test(past_the_limit_on_fan_out_only_arrows_are_left_out),
