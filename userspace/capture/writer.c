@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "base/memory.h"
+#include "capture/run.h"
 
 enum {
     MAX_FRAME_NAME = 512,
@@ -11,6 +12,7 @@ enum {
     NOTE_LENGTH_ROOM = 3,
 };
 _Static_assert((MAX_FRAME_NAME + 2) * CAPTURE_MAX_FRAMES + 64 <= MAX_RECORD, "a stack must fit");
+_Static_assert((int)CAPTURE_MAX_RUN <= MAX_RECORD, "and so must a run");
 
 static uint8_t *payload(const struct capture_writer *writer)
 {
@@ -105,17 +107,12 @@ void capture_write_closing(struct capture_writer *writer, struct capture_closing
     seal(writer, CAPTURE_CHUNK_CLOSING);
 }
 
-static uint8_t *put_op(uint8_t *at, enum capture_op op, uint64_t operand)
-{
-    return varint_put(at, operand << CAPTURE_OP_BITS | op);
-}
-
 /* Returns where the note's body starts, past the room for its length. */
 static uint8_t *open_note(struct capture_writer *writer, enum capture_note_type type)
 {
     if (writer->at > writer->full)
         capture_writer_flush(writer);
-    writer->at = put_op(writer->at, CAPTURE_OP_NOTE, type) + NOTE_LENGTH_ROOM;
+    writer->at = capture_put_op(writer->at, CAPTURE_OP_NOTE, type) + NOTE_LENGTH_ROOM;
     return writer->at;
 }
 
@@ -225,54 +222,17 @@ void capture_write_exit(struct capture_writer *writer, const struct capture_exit
     close_note(writer, body);
 }
 
-static uint8_t *put_values(uint8_t *at, const struct capture_event *event)
-{
-    *at++ = (uint8_t)event->value_count;
-    for (uint32_t i = 0; i < event->value_count; i++) {
-        const struct capture_value *value = &event->values[i];
-
-        *at++ = (uint8_t)value->type;
-        if (value->type == TRACER_TYPE_TEXT || value->type == TRACER_TYPE_CUT_TEXT)
-            at = put_text(at, value->text, TRACER_MAX_TEXT);
-        else if (value->type == TRACER_TYPE_FLOAT)
-            at = mempcpy(at, &value->bits, sizeof(value->bits));
-        else if (value->type == TRACER_TYPE_SIGNED)
-            at = varint_put(at, varint_zigzag((int64_t)value->bits));
-        else if (value->type != TRACER_TYPE_NULL)
-            at = varint_put(at, value->bits);
-    }
-    return at;
-}
-
 void capture_write_event(struct capture_writer *writer, const struct capture_event *event)
 {
-    if (writer->at > writer->full)
-        capture_writer_flush(writer);
+    struct capture_run run = capture_run_begin(writer, event->thread, event->time);
 
-    uint8_t *at = writer->at;
-    if (event->thread != writer->thread || event->time < writer->time) {
-        at = put_op(at, CAPTURE_OP_THREAD, event->thread);
-        at = varint_put(at, varint_zigzag((int64_t)(event->time - writer->time)));
-        writer->thread = event->thread;
-        writer->time = event->time;
-    }
+    capture_run_event(&run, *event);
+    for (uint32_t i = 0; i < event->value_count; i++) {
+        struct capture_value value = event->values[i];
 
-    uint64_t elapsed = event->time - writer->time;
-    uint64_t back = varint_zigzag((int64_t)(writer->token - event->token));
-    bool is_begin = event->kind == CAPTURE_EVENT_BEGIN;
-    bool is_end = event->kind == CAPTURE_EVENT_END;
-    if (event->value_count || (is_begin && back) || (is_end && event->site)) {
-        at = put_op(at, (enum capture_op)(CAPTURE_OP_FULL_BEGIN + event->kind), event->site);
-        at = varint_put(at, elapsed);
-        if (is_begin || is_end)
-            at = varint_put(at, back);
-        at = put_values(at, event);
-    } else {
-        at = put_op(at, (enum capture_op)(CAPTURE_OP_BEGIN + event->kind),
-                    is_end ? back : event->site);
-        at = varint_put(at, elapsed);
+        if (value.type >= TRACER_TYPE_TEXT && value.text.length > TRACER_MAX_TEXT)
+            value.text = text_trim_cut((struct text){value.text.bytes, TRACER_MAX_TEXT});
+        capture_run_value(&run, value);
     }
-    writer->at = at;
-    writer->time = event->time;
-    writer->token = (is_begin ? event->token : writer->token) + 1;
+    capture_run_end(writer, run);
 }

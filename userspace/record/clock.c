@@ -115,25 +115,32 @@ void clock_sync(struct clock *clock)
     clock_add(clock, best);
 }
 
-bool clock_seek(struct clock *clock, uint64_t *ticks)
+static struct clock_span span_between(struct clock_point from, struct clock_point to)
 {
-    if (clock->count < 2)
-        return false;
+    uint64_t ticks = to.ticks - from.ticks;
 
+    return (struct clock_span){from, ticks,
+                               (uint64_t)(((unsigned __int128)(to.ns - from.ns) << 32) / ticks)};
+}
+
+bool clock_find_span(struct clock *clock, uint64_t ticks, struct clock_span *span)
+{
     uint64_t oldest = clock->count > CLOCK_POINTS ? clock->count - CLOCK_POINTS : 0;
     uint64_t index = clock->count - 1;
-    uint64_t latest = point_at(clock, index)->ticks;
-    if (*ticks > latest + SLACK_TICKS || *ticks + SLACK_TICKS < clock->first.ticks)
-        return false;
-    *ticks = *ticks > latest ? latest : *ticks < clock->first.ticks ? clock->first.ticks : *ticks;
+    struct clock_point last = *point_at(clock, index);
 
-    while (index > oldest && point_at(clock, index - 1)->ticks > *ticks)
-        index--;
-    struct clock_point from = index > oldest ? *point_at(clock, index - 1) : clock->first;
-    struct clock_point to = *point_at(clock, index);
-    clock->span.from = from;
-    clock->span.ticks = to.ticks - from.ticks;
-    clock->span.ns_per_tick =
-        (uint64_t)(((unsigned __int128)(to.ns - from.ns) << 32) / clock->span.ticks);
+    if (ticks >= last.ticks || ticks < clock->first.ticks) {
+        struct clock_point nearest = ticks >= last.ticks ? last : clock->first;
+
+        *span = (struct clock_span){{ticks, nearest.ns}, 1, 0};
+        return ticks - nearest.ticks + SLACK_TICKS < 2 * SLACK_TICKS;
+    }
+    if (!clock_span_holds(&clock->span, ticks)) {
+        while (index > oldest && point_at(clock, index - 1)->ticks > ticks)
+            index--;
+        clock->span = span_between(index > oldest ? *point_at(clock, index - 1) : clock->first,
+                                   *point_at(clock, index));
+    }
+    *span = clock->span;
     return true;
 }

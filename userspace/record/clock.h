@@ -41,17 +41,17 @@ const char *clock_counter_flaw(void);
 void clock_sync(struct clock *clock);
 void clock_add(struct clock *clock, struct clock_point point);
 
-/* Makes `span` the one that holds `ticks`. Ticks a little outside the points are moved to the
- * nearest; false if they are far outside, as no true ones are. */
-bool clock_seek(struct clock *clock, uint64_t *ticks);
+/* A span that holds `ticks`. Ticks a little outside the points get the nearest one's time; false if
+ * they are far outside, as no true ones are. */
+bool clock_find_span(struct clock *clock, uint64_t ticks, struct clock_span *span);
 
-static inline bool clock_convert(struct clock *clock, uint64_t ticks, uint64_t *ns)
+static inline bool clock_span_holds(const struct clock_span *span, uint64_t ticks)
 {
-    const struct clock_span *span = &clock->span;
+    return ticks - span->from.ticks < span->ticks;
+}
 
-    if (__builtin_expect(ticks - span->from.ticks >= span->ticks, 0) && !clock_seek(clock, &ticks))
-        return false;
-    *ns = span->from.ns +
-          (uint64_t)((unsigned __int128)(ticks - span->from.ticks) * span->ns_per_tick >> 32);
-    return true;
+static inline uint64_t clock_span_time(const struct clock_span *span, uint64_t ticks)
+{
+    return span->from.ns +
+           (uint64_t)((unsigned __int128)(ticks - span->from.ticks) * span->ns_per_tick >> 32);
 }

@@ -1,181 +1,240 @@
 #include "record/events.h"
 
 #include "base/cursor.h"
+#include "capture/run.h"
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define HOT_INLINE static inline __attribute__((always_inline))
 
-/* The most that a batch can grow by in the capture: a varint of 10 bytes for a word of 8. */
-#define ENCODED_SIZE(words) ((words)*10 + 512)
+/* The most that records can take in the capture: a type and a long varint for a word. */
+#define ENCODED_SIZE(words) ((words) * (VARINT_MAX + 1) + 512)
+_Static_assert(ENCODED_SIZE(TRACER_SLOT_WORDS) <= CAPTURE_MAX_RUN, "a batch must fit in a run");
 
-struct decoding {
-    struct journal *journal;
-    struct thread *thread;
-    struct placement placement; /* of the last site */
-    uint64_t late;              /* records from after the stop */
-    struct capture_value values[TRACER_MAX_VALUES];
+/* How far a batch has been read. */
+struct position {
+    const uint64_t *record;
+    const uint64_t *end;
+    uint64_t index;
 };
 
-static const struct module_site *find_site_slowly(struct decoding *decoding, uint64_t address,
-                                                  uint64_t time)
-{
-    const struct placement *placement =
-        space_find(&decoding->thread->process->space, address, time);
+/* What holds for a stretch of records, so that the loop over them looks nothing up. */
+struct stretch {
+    struct clock_span span;
+    uint64_t earliest;
+    uint64_t latest;
+    uint64_t sites_start; /* of the one module */
+    uint64_t sites_size;
+    const struct module_site *sites;
+    uint32_t edition;
+};
 
-    if (!placement || (address - placement->start) % sizeof(struct tracer_site))
+enum outcome {
+    SOUND,
+    LATE, /* from after the stop */
+    DAMAGED,
+};
+
+/* In words; 0 if it is no record. */
+HOT_INLINE size_t length_of(struct position at)
+{
+    size_t left = (size_t)(at.end - at.record);
+    size_t length = left ? *at.record >> TRACER_HEAD_WORDS_SHIFT & TRACER_HEAD_WORDS_MASK : 0;
+
+    return length >= TRACER_BARE_WORDS && length <= left ? length : 0;
+}
+
+/* 0 for an end without values. */
+HOT_INLINE uint64_t site_address(const uint64_t *record, size_t length)
+{
+    if (!(record[0] & TRACER_HEAD_END))
+        return record[0] >> TRACER_HEAD_SUBJECT_SHIFT;
+    return length > TRACER_BARE_WORDS ? record[TRACER_BARE_WORDS] : 0;
+}
+
+HOT_INLINE const struct module_site *site_in(const struct stretch *stretch, uint64_t address)
+{
+    uint64_t offset = address - stretch->sites_start;
+
+    if (UNLIKELY(offset >= stretch->sites_size || offset % sizeof(struct tracer_site)))
         return NULL;
-    decoding->placement = *placement;
-
-    size_t index = (address - placement->start) / sizeof(struct tracer_site);
-    const struct module_site *site = &placement->module->states[index];
-    bool defined = site->edition == decoding->journal->edition ||
-                   journal_define_site(decoding->journal, placement->module, index);
-    return defined ? site : NULL;
+    const struct module_site *site = &stretch->sites[offset / sizeof(struct tracer_site)];
+    return LIKELY(site->edition == stretch->edition) ? site : NULL;
 }
 
-static inline const struct module_site *find_site(struct decoding *decoding, uint64_t address,
-                                                  uint64_t time)
+HOT_INLINE bool add_values(struct capture_run *run, const struct module_site *site,
+                           struct cursor cursor, int64_t clock_offset)
 {
-    const struct placement *placement = &decoding->placement;
-    uint64_t offset = address - placement->start;
+    uint64_t types = cursor_u64(&cursor);
 
-    if (LIKELY(placement_holds(placement, address, time) &&
-               offset % sizeof(struct tracer_site) == 0)) {
-        const struct module_site *site =
-            &placement->module->states[offset / sizeof(struct tracer_site)];
+    for (unsigned i = 1; i <= site->value_count; i++, types >>= 4) {
+        struct capture_value value = {(enum tracer_type)(types & 0xf), .bits = cursor_u64(&cursor)};
 
-        if (LIKELY(site->edition == decoding->journal->edition))
-            return site;
-    }
-    return find_site_slowly(decoding, address, time);
-}
-
-static bool read_values(struct decoding *decoding, const struct module_site *site,
-                        struct cursor *cursor)
-{
-    uint64_t types = cursor_u64(cursor);
-
-    for (unsigned i = 0; i < site->value_count; i++, types >>= 4) {
-        struct capture_value *value = &decoding->values[i];
-
-        value->type = (enum tracer_type)(types & 0xf);
-        value->bits = cursor_u64(cursor);
-        if (value->type < TRACER_TYPE_TEXT)
-            continue;
-        if (value->type > TRACER_TYPE_CUT_TEXT || value->bits > TRACER_MAX_TEXT)
-            return false;
-        value->text = cursor_bytes(cursor, value->bits);
-        cursor_bytes(cursor, -value->bits % sizeof(uint64_t));
-        if (value->type == TRACER_TYPE_CUT_TEXT)
-            value->text = text_trim_cut(value->text);
-    }
-    if (site->time_value)
-        decoding->values[site->time_value - 1].bits -= (uint64_t)decoding->thread->clock_offset;
-    return !cursor->failed && cursor_left(cursor) == 0;
-}
-
-static inline enum capture_event_kind kind_of(const struct module_site *site)
-{
-    if (site->kind == TRACER_KIND_INSTANT || site->kind == TRACER_KIND_COUNTER)
-        return CAPTURE_EVENT_POINT;
-    return site->kind == TRACER_KIND_END ? CAPTURE_EVENT_END : CAPTURE_EVENT_BEGIN;
-}
-
-/* Fills in the event from a record of `length` words. Its time and a begin's token are set. */
-static inline bool decode(struct decoding *decoding, const uint64_t *record, size_t length,
-                          struct capture_event *event)
-{
-    uint64_t subject = record[0] >> TRACER_HEAD_SUBJECT_SHIFT;
-    bool is_end = record[0] & TRACER_HEAD_END;
-    size_t used = TRACER_BARE_WORDS;
-
-    if (is_end) {
-        event->kind = CAPTURE_EVENT_END;
-        event->token = subject;
-        if (LIKELY(length == used))
-            return true;
-        subject = record[used++];
-    }
-    const struct module_site *site = find_site(decoding, subject, event->time);
-    if (UNLIKELY(!site || is_end != (site->kind == TRACER_KIND_END)))
-        return false;
-    event->kind = kind_of(site);
-    event->site = site->id;
-    event->value_count = site->value_count;
-    if (site->value_count == 0)
-        return length == used;
-
-    struct cursor cursor = cursor_over(record + used, (length - used) * sizeof(*record));
-    return read_values(decoding, site, &cursor);
-}
-
-static inline size_t length_of(const uint64_t *record, const uint64_t *end)
-{
-    size_t length = record < end ? *record >> TRACER_HEAD_WORDS_SHIFT & TRACER_HEAD_WORDS_MASK : 0;
-
-    return length >= TRACER_BARE_WORDS && length <= (size_t)(end - record) ? length : 0;
-}
-
-/* Returns how many new records were sound; the rest are late or damaged. It is
- * compiled once for staged records and once for the others. */
-static inline __attribute__((always_inline)) uint64_t write_records(struct decoding *decoding,
-                                                                    struct clock *clock,
-                                                                    const struct event_batch *batch,
-                                                                    bool staged)
-{
-    struct journal *journal = decoding->journal;
-    struct thread *thread = decoding->thread;
-    const uint64_t *record = batch->words;
-    const uint64_t *end = record + batch->word_count;
-    uint64_t previous = thread->time > journal->start ? thread->time : journal->start;
-    uint64_t index = 0;
-
-    for (size_t length; index < batch->count && (length = length_of(record, end));
-         index++, record += length) {
-        struct capture_event event = {.thread = thread->id, .values = decoding->values};
-
-        if (UNLIKELY(index < batch->skip))
-            continue;
-        event.time = batch->time;
-        if (staged && UNLIKELY(!clock_convert(clock, record[1], &event.time)))
-            break;
-        event.token = staged ? tracer_staged_token(batch->token_base, batch->first + index)
-                             : record[1] & TRACER_TOKEN_MASK;
-        if (UNLIKELY(event.time > journal->stop)) {
-            decoding->late = batch->count - index;
-            break;
+        if (value.type >= TRACER_TYPE_TEXT) {
+            if (UNLIKELY(value.type > TRACER_TYPE_CUT_TEXT || value.bits > TRACER_MAX_TEXT))
+                return false;
+            value.text = cursor_bytes(&cursor, value.bits);
+            cursor_bytes(&cursor, -value.bits % sizeof(uint64_t));
+            if (UNLIKELY(value.type == TRACER_TYPE_CUT_TEXT))
+                value.text = text_trim_cut(value.text);
+        } else if (UNLIKELY(i == site->time_value)) {
+            value.bits -= (uint64_t)clock_offset;
         }
-        if (UNLIKELY(journal->full))
-            continue;
-        if (UNLIKELY(!decode(decoding, record, length, &event)))
+        capture_run_value(run, value);
+    }
+    return !cursor.failed && cursor_left(&cursor) == 0;
+}
+
+/* Adds a record that has a site. `event` has its time and its token. */
+HOT_INLINE bool add_sited(struct capture_run *run, const struct stretch *stretch,
+                          const struct thread *thread, const uint64_t *record, size_t length,
+                          struct capture_event event)
+{
+    const struct module_site *site = site_in(stretch, site_address(record, length));
+    bool is_end = record[0] & TRACER_HEAD_END;
+    size_t head_words = TRACER_BARE_WORDS + is_end;
+
+    if (UNLIKELY(!site || is_end != (site->event_kind == CAPTURE_EVENT_END)))
+        return false;
+    event.kind = (enum capture_event_kind)site->event_kind;
+    event.site = site->id;
+    if (site->value_count == 0) {
+        if (LIKELY(length == head_words))
+            capture_run_event(run, event);
+        return length == head_words;
+    }
+
+    struct capture_run trial = *run;
+    event.value_count = site->value_count;
+    capture_run_event(&trial, event);
+    if (UNLIKELY(!add_values(
+            &trial, site, cursor_over(record + head_words, (length - head_words) * sizeof(*record)),
+            thread->clock_offset)))
+        return false;
+    *run = trial;
+    return true;
+}
+
+/* Writes records until one is damaged, or lies outside the stretch. */
+static struct position write_stretch(struct journal *journal, struct thread *thread,
+                                     const struct event_batch *batch, const struct stretch *given,
+                                     struct position at)
+{
+    const struct stretch stretch = *given;
+    const uint64_t count = batch->count;
+    const uint64_t token_base = batch->staged ? batch->token_base + batch->first : at.record[1];
+    struct capture_run run = capture_run_begin(&journal->writer, thread->id, stretch.earliest);
+    uint64_t time = stretch.earliest;
+
+    for (size_t length; at.index < count && (length = length_of(at));
+         at.index++, at.record += length) {
+        if (UNLIKELY(!clock_span_holds(&stretch.span, at.record[1])))
             break;
         /* A probe that a signal handler's interrupted was stamped first, but arrives second. */
-        previous = event.time = event.time > previous ? event.time : previous;
-        capture_write_event(&journal->writer, &event);
+        uint64_t stamped = clock_span_time(&stretch.span, at.record[1]);
+        struct capture_event event = {.time = stamped > time ? stamped : time};
+        if (UNLIKELY(event.time > stretch.latest))
+            break;
+
+        bool is_end = at.record[0] & TRACER_HEAD_END;
+        event.token = is_end ? at.record[0] >> TRACER_HEAD_SUBJECT_SHIFT
+                             : tracer_staged_token(token_base, at.index);
+        if (is_end && length == TRACER_BARE_WORDS) {
+            event.kind = CAPTURE_EVENT_END;
+            capture_run_event(&run, event);
+        } else if (UNLIKELY(!add_sited(&run, &stretch, thread, at.record, length, event))) {
+            break;
+        }
+        time = event.time;
     }
-    thread->time = previous;
-    return index > batch->skip ? index - batch->skip : 0;
+    capture_run_end(&journal->writer, run);
+    thread->time = time;
+    return at;
+}
+
+/* Finds the stretch's module, and has the site defined. */
+static bool find_sites(struct journal *journal, const struct thread *thread, uint64_t address,
+                       uint64_t time, struct stretch *stretch)
+{
+    const struct placement *placement = space_find(&thread->process->space, address, time);
+
+    if (!placement || (address - placement->start) % sizeof(struct tracer_site))
+        return false;
+    stretch->sites_start = placement->start;
+    stretch->sites_size = placement->size;
+    stretch->sites = placement->module->states;
+    if (placement->until - 1 < stretch->latest)
+        stretch->latest = placement->until - 1;
+    return site_in(stretch, address) ||
+           journal_define_site(journal, placement->module,
+                               (address - placement->start) / sizeof(struct tracer_site));
+}
+
+/* Finds the stretch that starts at this record. */
+static enum outcome find_stretch(struct journal *journal, struct clock *clock,
+                                 const struct thread *thread, const struct event_batch *batch,
+                                 struct position at, struct stretch *stretch)
+{
+    size_t length = length_of(at);
+
+    if (!length)
+        return DAMAGED;
+    /* A direct record's stamp is its token, which this span turns into the time that BPF gave. */
+    *stretch = (struct stretch){
+        {{at.record[1], batch->time}, 1, 0}, .latest = journal->stop, .edition = journal->edition};
+    if (batch->staged && !clock_find_span(clock, at.record[1], &stretch->span))
+        return DAMAGED;
+
+    uint64_t time = clock_span_time(&stretch->span, at.record[1]);
+    uint64_t floor = thread->time > journal->start ? thread->time : journal->start;
+    if (time > journal->stop)
+        return LATE;
+    stretch->earliest = time > floor ? time : floor;
+
+    uint64_t address = site_address(at.record, length);
+    if (address && !journal->full && !find_sites(journal, thread, address, time, stretch))
+        return DAMAGED;
+    if (stretch->latest < stretch->earliest)
+        stretch->latest = stretch->earliest;
+    return SOUND;
+}
+
+static struct position next(struct position at)
+{
+    return (struct position){at.record + length_of(at), at.end, at.index + 1};
 }
 
 void events_write(struct journal *journal, struct clock *clock, struct thread *thread,
                   const struct event_batch *batch)
 {
-    struct decoding decoding;
+    struct position at = {batch->words, batch->words + batch->word_count, 0};
+    enum outcome outcome = SOUND;
+    struct stretch stretch;
 
-    decoding.journal = journal;
-    decoding.thread = thread;
-    decoding.placement.start = decoding.placement.size = decoding.late = 0;
     if (journal_has_room(journal, ENCODED_SIZE(batch->word_count)))
         journal_define_thread(journal, thread);
+    while (at.index < batch->skip)
+        at = next(at);
+    while (at.index < batch->count &&
+           (outcome = find_stretch(journal, clock, thread, batch, at, &stretch)) == SOUND) {
+        struct position after =
+            journal->full ? next(at) : write_stretch(journal, thread, batch, &stretch, at);
 
-    uint64_t sound = batch->staged ? write_records(&decoding, clock, batch, true)
-                                   : write_records(&decoding, clock, batch, false);
-    uint64_t damaged = batch->count - batch->skip - sound - decoding.late;
-    if (journal->full)
+        if (after.index == at.index) {
+            outcome = DAMAGED;
+            break;
+        }
+        at = after;
+    }
+
+    uint64_t sound = at.index - batch->skip;
+    uint64_t damaged = outcome == DAMAGED ? batch->count - at.index : 0;
+    if (journal->full) {
         thread->unwritten += sound + damaged;
-    else
-        *(batch->staged ? &journal->totals.batched : &journal->totals.direct) += sound;
-    if (damaged && !journal->full)
+        return;
+    }
+    *(batch->staged ? &journal->totals.batched : &journal->totals.direct) += sound;
+    if (damaged)
         journal_gap(journal, thread, CAPTURE_GAP_DAMAGED, damaged, thread->time);
     if (thread->time > journal->latest)
         journal->latest = thread->time;

@@ -64,6 +64,13 @@ static const enum capture_site_kind site_kinds[] = {
     [TRACER_KIND_ANNOTATION] = CAPTURE_SITE_ANNOTATION,
 };
 
+static enum capture_event_kind event_kind_of(const struct tracer_site *site)
+{
+    if (site->kind == TRACER_KIND_INSTANT || site->kind == TRACER_KIND_COUNTER)
+        return CAPTURE_EVENT_POINT;
+    return site->kind == TRACER_KIND_END ? CAPTURE_EVENT_END : CAPTURE_EVENT_BEGIN;
+}
+
 bool journal_define_site(struct journal *journal, struct module *module, size_t index)
 {
     const struct tracer_site *entry = &module->sites.entries[index];
@@ -73,7 +80,7 @@ bool journal_define_site(struct journal *journal, struct module *module, size_t 
     if (sites_read_text(&module->sites, &module->image, index, &text))
         return false;
     *state = (struct module_site){state->id ? state->id : ++journal->last_site_id, journal->edition,
-                                  entry->kind, entry->value_count, 0};
+                                  event_kind_of(entry), entry->value_count, 0};
 
     struct capture_site site = {
         .id = state->id,

@@ -9,9 +9,9 @@
 
 /* What the recorder keeps of an entry of the sites table. */
 struct module_site {
-    uint32_t id;      /* in the capture; 0 until it first fires */
-    uint32_t edition; /* of the journal, when it was last defined there */
-    uint8_t kind;
+    uint32_t id;        /* in the capture; 0 until it first fires */
+    uint32_t edition;   /* of the journal, when it was last defined there */
+    uint8_t event_kind; /* an enum capture_event_kind */
     uint8_t value_count;
     uint8_t time_value; /* 1 + the index of its TRACER_TIME, or 0 */
 };

@@ -46,12 +46,14 @@ static void skip_to(struct tally *tally, struct thread *thread, uint64_t first, 
 static uint64_t start_of(struct tally *tally, const struct thread *thread,
                          const struct event_batch *batch)
 {
-    uint64_t time = batch->time;
+    struct clock_span span;
 
-    if (batch->staged && (batch->word_count < TRACER_BARE_WORDS ||
-                          !clock_convert(&tally->clock, batch->words[1], &time)))
+    if (!batch->staged)
+        return batch->time;
+    if (batch->word_count < TRACER_BARE_WORDS ||
+        !clock_find_span(&tally->clock, batch->words[1], &span))
         return thread->time;
-    return time;
+    return clock_span_time(&span, batch->words[1]);
 }
 
 static void take_staged(struct tally *tally, struct thread *thread, struct event_batch *batch)
