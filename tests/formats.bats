@@ -202,9 +202,9 @@ EOF
     trace-rows --perfetto t.json | diff json.rows -
     loads_cleanly t.json
     loads_cleanly t.pftrace
-    arrows t.json n >arrows
-    same "$(wc -l <arrows)" "$(grep -c '"ph":"f"' t.json)"
-    arrows t.pftrace n | diff arrows -
+    arrows t.json n >joined
+    same "$(wc -l <joined)" "$(grep -c '"ph":"f"' t.json)"
+    arrows t.pftrace n | diff joined -
 }
 
 @test "awkward and long text and values are the same in the protobuf formats" {
@@ -272,6 +272,13 @@ EOF
 EOF
 }
 
+@test "an XPlane whose picoseconds would overflow is refused" {
+    echo "107d instant app late" | convert json
+    run -1 trace2json t.trc -o t.xplane.pb
+    has "$output" "more than 106 days"
+    [ ! -e t.xplane.pb ]
+}
+
 @test "CSV has a row a region, and its text stays text" {
     convert csv <<'EOF'
 100 scope 1 app =SUM(A1) path=a,%22b%22 @step=-2
@@ -319,6 +326,6 @@ EOF
                             i % 10000 + 1, 10 * i, i, i, 10 * i + 3, i }' | convert folded
     same "$(awk '{ total += $2 } END { print NR, total }' t.folded)" "300000 900000"
     for format in json pftrace xplane csv folded; do
-        (($(peak_kib trace2json t.trc --format $format -o /dev/null) < 64 * 1024))
+        within_64_mib trace2json t.trc --format $format -o /dev/null
     done
 }

@@ -13,7 +13,7 @@ enter_test_directory() {
 }
 
 need_perfetto() {
-    [[ -d $READERS_HOME/perfetto-engine ]] && command -v node >/dev/null ||
+    [[ -d $READERS_HOME/perfetto-engine && $(command -v node) ]] ||
         skip "Perfetto's reader is not installed: run tests/readers/install sql"
 }
 
@@ -63,9 +63,13 @@ arrows() {
               order by 1, 2"
 }
 
-# peak_kib COMMAND...: its largest resident size.
-peak_kib() {
+# within_64_mib COMMAND...: it succeeds, and its resident size stays under that.
+within_64_mib() {
+    if grep -q __asan_init "$(command -v "$1")"; then
+        skip "AddressSanitizer's own memory hides the program's"
+    fi
     python3 -c 'import resource, subprocess, sys
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)' "$@"
+peak_kib = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+assert peak_kib < 64 * 1024, peak_kib' "$@"
 }

@@ -152,7 +152,7 @@ EOF
     tracer report bulk.trc --by arg:index --csv >rows.csv 2>notes
     has "$(<notes)" 'only the first 150000 keys have a row, and the rest share "(other)"'
     same "$(awk -F, 'NR > 1 { count += $2 } END { print NR - 1, count }' rows.csv)" "150001 400000"
-    (($(peak_kib tracer report bulk.trc --by arg:index --csv) < 64 * 1024))
+    within_64_mib tracer report bulk.trc --by arg:index --csv
 }
 
 @test "mistakes get a message that shows a right value" {
@@ -185,14 +185,14 @@ EOF
     same "$output" <<'EOF'
  before    after   change  n before  n after   verdict  name
 1.00 us  2.00 us  +100.0%        20       30    slower  slow
+1.00 us   500 ns   -50.0%        20       20    faster  fast
 1.00 us  1.02 us    +2.0%        20       20        ok  same
-1.00 us   500 ns   -50.0%        20       20        ok  fast
 1.00 us  9.00 us  +800.0%         9       20   too few  rare
       -    70 ns        -         0        2  appeared  new
   50 ns        -        -         1        0  vanished  old
 EOF
     same "$(tracer diff before.trc after.trc --json --name slow | jq -c '.[] | [.[]]')" \
-        '["slow","ok",20,30,1000,2000,100]'
+        '["slow","slower",20,30,1000,2000,100]'
 }
 
 @test "diff fails only past --fail-above, and never on a few samples" {

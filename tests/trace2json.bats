@@ -175,6 +175,8 @@ EOF
     same "$(names app.trc --step 2)" "request write"
     run -0 trace2json app.trc --from 1s
     has "$output" "nothing passes the filters; the capture spans 9.00 ms"
+    run -0 trace2json app.trc -e io,nte
+    has "$output" "-e names 'nte', a category that was not recorded"
 }
 
 @test "captures from two hosts merge on the wall clock, with equal pids kept apart" {

@@ -7,6 +7,7 @@
 
 #include <cmocka.h>
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <sys/param.h>
@@ -17,6 +18,7 @@
 #include "export/number.h"
 #include "export/proto.h"
 #include "export/spool.h"
+#include "export/xspace.h"
 #include "report/distribution.h"
 
 static uint64_t random_bits(void)
@@ -194,6 +196,26 @@ static void spooled_streams_come_back_whole_after_spilling(void **state)
     spool_destroy(spool);
 }
 
+static void an_xplane_is_refused_before_it_passes_2_gib(void **state)
+{
+    static const char fields[1 << 20];
+    struct xspace space;
+
+    (void)state;
+    xspace_open(&space);
+    uint32_t plane = xspace_add_plane(&space, 0, "", text_of("plane"));
+    uint32_t stream = space.planes.items[plane].stream;
+
+    space.size = INT32_MAX - 3 * sizeof(fields); /* as if all that had been appended */
+    xspace_append(&space, stream, fields, fields + sizeof(fields));
+    assert_int_equal(space.error, 0);
+    while (!space.error && space.size < INT32_MAX)
+        xspace_append(&space, stream, fields, fields + sizeof(fields) / 2);
+    assert_int_equal(space.error, -EMSGSIZE);
+    assert_true(space.size < INT32_MAX);
+    xspace_close(&space);
+}
+
 static void percentiles_are_within_one_percent(void **state)
 {
     static const size_t counts[] = {1, 2, 128, 129, 2000};
@@ -231,6 +253,7 @@ int main(void)
         cmocka_unit_test_setup(an_interned_id_never_changes_its_meaning, seed),
         cmocka_unit_test_setup(a_lane_is_added_only_when_all_are_taken, seed),
         cmocka_unit_test_setup(spooled_streams_come_back_whole_after_spilling, seed),
+        cmocka_unit_test(an_xplane_is_refused_before_it_passes_2_gib),
         cmocka_unit_test_setup(percentiles_are_within_one_percent, seed),
     };
 

@@ -181,6 +181,7 @@ static void say_what_was_written(const struct conversion *conversion)
     const struct timeline_summary *summary = timeline_summary(conversion->timeline);
     bool is_file = conversion->output.path != NULL;
 
+    filter_options_warn(&request->filter);
     if (conversion->regions + conversion->others == 0 && filter_options_any(&request->filter))
         message("nothing passes the filters; the capture spans %s, and `tracer report` lists its "
                 "regions",

@@ -9,6 +9,7 @@
 
 enum {
     OPTION_FAIL_ABOVE = 0x100,
+    DEFAULT_TOLERANCE = 10,
     STATUS_SLOWER = 1,
     STATUS_TROUBLE = 2,
 };
@@ -21,7 +22,8 @@ struct side {
 
 struct diff {
     struct table_request request;
-    double fail_above;
+    double tolerance; /* percent */
+    bool may_fail;
     struct side sides[2];
 };
 
@@ -59,7 +61,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         state->child_inputs[0] = &diff->request;
         return 0;
     case OPTION_FAIL_ABOVE:
-        diff->fail_above = parse_percent(state, text);
+        diff->tolerance = parse_percent(state, text);
+        diff->may_fail = true;
         return 0;
     case ARGP_KEY_ARG:
         if (state->arg_num < COUNT_OF(diff->sides))
@@ -94,7 +97,7 @@ static int compare(struct diff *diff)
     struct comparison comparison;
     int error = 0;
 
-    comparison_make(&comparison, diff->sides[0].tally, diff->sides[1].tally, diff->fail_above);
+    comparison_make(&comparison, diff->sides[0].tally, diff->sides[1].tally, diff->tolerance);
     if (request->style == LISTING_TABLE)
         comparison_print(&comparison);
     else
@@ -102,12 +105,14 @@ static int compare(struct diff *diff)
     for (const struct side *side = diff->sides; side < diff->sides + COUNT_OF(diff->sides); side++)
         table_options_caveats(request, side->capture, &side->summary, side->tally);
     error = table_options_finish(error);
+    filter_options_warn(&request->filter);
 
-    size_t failed = comparison.counts[COMPARISON_FAILED];
+    const size_t *counts = comparison.counts;
+    size_t failed = diff->may_fail ? counts[COMPARISON_SLOWER] : 0;
     if (failed)
         message("%zu median%s grew by more than %g%%", failed, failed == 1 ? "" : "s",
-                diff->fail_above);
-    else if (!comparison.counts[COMPARISON_COMPARED])
+                diff->tolerance);
+    else if (counts[COMPARISON_SLOWER] + counts[COMPARISON_FASTER] + counts[COMPARISON_OK] == 0)
         message("nothing could be judged: no region has %d samples in both captures",
                 COMPARISON_MIN_SAMPLES);
     comparison_free(&comparison);
@@ -118,7 +123,7 @@ int diff_command(int argc, char **argv)
 {
     const struct argp argp = {options, parse_option, "BEFORE AFTER", help,
                               .children = table_options};
-    struct diff diff = {.request.grouping.without_ids = true, .fail_above = INFINITY};
+    struct diff diff = {.request.grouping.without_ids = true, .tolerance = DEFAULT_TOLERANCE};
     int error = filter_options_start(&argp, argc, argv, &diff);
 
     for (size_t i = 0; i < COUNT_OF(diff.sides) && !error; i++)

@@ -108,6 +108,16 @@ int filter_options_start(const struct argp *argp, int argc, char **argv, void *i
     return error;
 }
 
+void filter_options_warn(const struct timeline_filter *filter)
+{
+    const char *unknown = mask_unseen(&filter->mask);
+
+    if (unknown)
+        message("warning: -e names '%s', a category that was not recorded; `tracer report --by "
+                "category` lists those that were",
+                unknown);
+}
+
 bool filter_options_any(const struct timeline_filter *filter)
 {
     return filter->from || filter->has_to || filter->min_duration || filter->mask.terms.count ||

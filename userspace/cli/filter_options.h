@@ -12,4 +12,7 @@ extern const struct argp_child filter_options[];
  * needs no privileges. Returns a negative errno, having said what failed. */
 int filter_options_start(const struct argp *argp, int argc, char **argv, void *input);
 
+/* After the captures are read: a category that none of them has is probably mistyped. */
+void filter_options_warn(const struct timeline_filter *filter);
+
 bool filter_options_any(const struct timeline_filter *filter);

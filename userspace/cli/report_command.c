@@ -113,6 +113,7 @@ static int print_report(struct report *report)
     }
     if (report->slowest_count)
         error = print_slowest(report);
+    filter_options_warn(&request->filter);
     if (report->tally ? !report->tally->rows.count : !report->slowest.regions.count)
         message("no %sregion %s; the capture spans %s", report->tally ? "" : "finished ",
                 filter_options_any(&request->filter) ? "passes the filters" : "was recorded",

@@ -99,15 +99,15 @@ static uint64_t duration_within(const struct timeline_filter *filter,
 static void enter_frame(struct track *track, const struct timeline_item *item, uint64_t duration)
 {
     const struct timeline_group *group = item->track->group;
-    struct frame *parent =
-        track->frames.count ? &track->frames.items[track->frames.count - 1] : NULL;
-    size_t used = parent ? parent->end : 0;
+    struct frame *frames = track->frames.items;
+    size_t depth = track->frames.count;
+    size_t used = depth ? frames[depth - 1].end : 0;
     char *start =
         buffer_reserve(&track->stack, used + group->name.length + item->name.text.length + 3);
     char *at = start + used;
 
-    if (parent)
-        parent->self_ns -= MIN(duration, parent->self_ns);
+    if (depth)
+        frames[depth - 1].self_ns -= MIN(duration, frames[depth - 1].self_ns);
     else if (group->is_device)
         at = put_name(at, group->name);
     if (at > start)

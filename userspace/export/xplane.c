@@ -247,7 +247,6 @@ static void add_planes(struct xplane *xplane)
     const struct timeline_summary *summary = xplane->job.summary;
     const char *host_name = xplane->job.host_plane ? xplane->job.host_plane : DEFAULT_HOST_PLANE;
     uint32_t host = xspace_add_plane(&xplane->space, 0, "", text_of(host_name));
-    const struct timeline_group *group = NULL;
     uint32_t processes = 0;
     uint32_t devices = 0;
     uint32_t plane = host;
@@ -259,12 +258,10 @@ static void add_planes(struct xplane *xplane)
     for (uint32_t i = 0; i < summary->track_count; i++) {
         const struct timeline_track *track = &summary->tracks[i];
 
-        if (track->group != group) {
-            group = track->group;
-            plane = group->is_device
-                        ? xspace_add_plane(&xplane->space, devices++, DEVICE_PREFIX, group->name)
-                        : host;
-        }
+        if (!track->group->is_device)
+            plane = host;
+        else if (i == 0 || track[-1].group != track->group)
+            plane = xspace_add_plane(&xplane->space, devices++, DEVICE_PREFIX, track->group->name);
         xplane->tracks[track->index].plane = plane;
         xplane->tracks[track->index].own = add_line(xplane, track, track->id, track->name, "");
     }

@@ -21,9 +21,11 @@ static char *cut_command(const struct casebook *casebook, const struct timeline_
                          end / NS_PER_S, end % NS_PER_S, rank);
 }
 
-/* The scheduler's times have a line of their own. */
-static bool is_scheduler_time(const struct timeline_item *item, struct text key)
+/* The scheduler's times have a line of their own, and a wait is named after its state. */
+static bool is_shown_already(const struct timeline_item *item, struct text key)
 {
+    if (item->kind == TIMELINE_WAIT && text_equal(key, text_of("state")))
+        return true;
     return (item->runnable_ns || item->blocked_ns) &&
            (text_equal(key, text_of("on_cpu_ns")) || text_equal(key, text_of("runnable_ns")) ||
             text_equal(key, text_of("blocked_ns")));
@@ -36,7 +38,7 @@ static void print_args(const struct timeline_item *item, const char *label)
         const char *quote = arg->type == TIMELINE_ARG_TEXT ? "\"" : "";
         char room[NUMBER_MAX];
 
-        if (is_scheduler_time(item, arg->key.text))
+        if (is_shown_already(item, arg->key.text))
             continue;
         if (label)
             printf(LABEL, label);

@@ -13,8 +13,11 @@ enum {
 };
 
 static const char *const verdicts[] = {
-    [COMPARISON_FAILED] = "slower",     [COMPARISON_COMPARED] = "ok",
-    [COMPARISON_TOO_FEW] = "too few",   [COMPARISON_APPEARED] = "appeared",
+    [COMPARISON_SLOWER] = "slower",
+    [COMPARISON_FASTER] = "faster",
+    [COMPARISON_OK] = "ok",
+    [COMPARISON_TOO_FEW] = "too few",
+    [COMPARISON_APPEARED] = "appeared",
     [COMPARISON_VANISHED] = "vanished",
 };
 
@@ -24,7 +27,7 @@ static bool has_change(const struct comparison_row *row)
 }
 
 static void add_row(struct comparison *comparison, struct tally_row *const sides[2],
-                    double fail_above)
+                    double tolerance)
 {
     struct comparison_row row = {0};
 
@@ -43,8 +46,10 @@ static void add_row(struct comparison *comparison, struct tally_row *const sides
         row.verdict = sides[AFTER] ? COMPARISON_APPEARED : COMPARISON_VANISHED;
     else if (MIN(row.count[BEFORE], row.count[AFTER]) < COMPARISON_MIN_SAMPLES)
         row.verdict = COMPARISON_TOO_FEW;
+    else if (fabs(row.change_percent) > tolerance)
+        row.verdict = row.change_percent > 0 ? COMPARISON_SLOWER : COMPARISON_FASTER;
     else
-        row.verdict = row.change_percent > fail_above ? COMPARISON_FAILED : COMPARISON_COMPARED;
+        row.verdict = COMPARISON_OK;
     comparison->counts[row.verdict]++;
     array_push(&comparison->rows, row);
 }
@@ -62,14 +67,14 @@ static int compare_rows(const void *left, const void *right)
 }
 
 void comparison_make(struct comparison *comparison, struct tally *before, struct tally *after,
-                     double fail_above)
+                     double tolerance)
 {
     *comparison = (struct comparison){.grouping = before->grouping};
     array_each (row, &before->rows)
-        add_row(comparison, (struct tally_row *[]){*row, tally_find(after, *row)}, fail_above);
+        add_row(comparison, (struct tally_row *[]){*row, tally_find(after, *row)}, tolerance);
     array_each (row, &after->rows)
         if (!tally_find(before, *row))
-            add_row(comparison, (struct tally_row *[]){NULL, *row}, fail_above);
+            add_row(comparison, (struct tally_row *[]){NULL, *row}, tolerance);
     if (comparison->rows.count)
         qsort(comparison->rows.items, comparison->rows.count, sizeof(struct comparison_row),
               compare_rows);

@@ -11,8 +11,9 @@ enum {
 
 /* In the order that they are shown. */
 enum comparison_verdict {
-    COMPARISON_FAILED,
-    COMPARISON_COMPARED,
+    COMPARISON_SLOWER,
+    COMPARISON_FASTER,
+    COMPARISON_OK,
     COMPARISON_TOO_FEW,
     COMPARISON_APPEARED,
     COMPARISON_VANISHED,
@@ -33,9 +34,9 @@ struct comparison {
     size_t counts[COMPARISON_VERDICTS];
 };
 
-/* The tallies must outlive it. `fail_above` is a percentage, or infinite. */
+/* The tallies must outlive it. A change of up to `tolerance` percent is ok. */
 void comparison_make(struct comparison *comparison, struct tally *before, struct tally *after,
-                     double fail_above);
+                     double tolerance);
 void comparison_print(struct comparison *comparison);
 /* Returns a negative errno if writing failed. */
 int comparison_list(const struct comparison *comparison, enum listing_style style);

@@ -51,7 +51,7 @@ static int add_key(struct grouping *grouping, struct text word)
 
     for (enum grouping_kind kind = 0; kind < COUNT_OF(titles); kind++) {
         if (strlen(titles[kind]) != word.length ||
-            strncasecmp(titles[kind], word.bytes, word.length))
+            strncasecmp(titles[kind], word.bytes, word.length) != 0)
             continue;
 
         int error = add_column(grouping, kind, titles[kind]);
