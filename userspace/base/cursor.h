@@ -74,6 +74,10 @@ static inline uint64_t cursor_varint(struct cursor *cursor)
 
     if (__builtin_expect(cursor->at < cursor->end && *cursor->at < 0x80, 1))
         return *cursor->at++;
+    if (__builtin_expect(cursor_left(cursor) > 1 && cursor->at[1] < 0x80, 1)) {
+        cursor->at += 2;
+        return (cursor->at[-2] & 0x7fU) | (unsigned)cursor->at[-1] << 7;
+    }
     for (unsigned shift = 0; shift < 64 && cursor->at < cursor->end; shift += 7) {
         uint8_t byte = *cursor->at++;
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "base/varint.h"
 #include "capture/model.h"
 
 enum capture_record_kind {
@@ -50,6 +51,30 @@ static inline struct capture_decoder capture_decoder_over(const void *payload, s
 
 /* Returns 1 with a record, 0 at the end, or -EBADMSG. Notes of unknown types are skipped. */
 int capture_decoder_next(struct capture_decoder *decoder, struct capture_record *record);
+
+static inline bool capture_decoder_is_at_bare_begin(const struct capture_decoder *decoder)
+{
+    return cursor_left(&decoder->cursor) &&
+           *decoder->cursor.at % (1 << CAPTURE_OP_BITS) == CAPTURE_OP_BEGIN;
+}
+
+/* For hot loops: the kind, site, time and token of a begin or an end in its short form. At anything
+ * else it returns false and spoils the decoder, so the caller keeps a copy. */
+static inline bool capture_decoder_next_bare(struct capture_decoder *decoder,
+                                             struct capture_event *event)
+{
+    uint64_t head = cursor_varint(&decoder->cursor);
+    uint64_t op = head % (1 << CAPTURE_OP_BITS);
+    uint64_t operand = head >> CAPTURE_OP_BITS;
+    bool is_end = op == CAPTURE_OP_END;
+
+    event->kind = is_end ? CAPTURE_EVENT_END : CAPTURE_EVENT_BEGIN;
+    event->site = is_end ? 0 : (uint32_t)operand;
+    event->time = decoder->time += cursor_varint(&decoder->cursor);
+    event->token =
+        (decoder->token++ - (is_end ? (uint64_t)varint_unzigzag(operand) : 0)) & TRACER_TOKEN_MASK;
+    return op <= CAPTURE_OP_END && operand <= UINT32_MAX && !decoder->cursor.failed;
+}
 
 /* Returns how many values there were. */
 uint32_t capture_decode_values(struct cursor *cursor,

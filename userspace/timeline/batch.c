@@ -7,7 +7,7 @@ enum {
     INSERTION_REACH = 16
 };
 
-void batch_add(struct batch *batch, struct sort_key key, uint32_t offset, uint32_t size)
+void batch_insert(struct batch *batch, struct sort_key key, uint32_t offset, uint32_t size)
 {
     if (!batch->slots)
         batch->slots = memory_resize(NULL, BATCH_SLOTS, sizeof(*batch->slots));

@@ -36,8 +36,18 @@ struct batch {
     ARRAY(uint32_t) ends; /* of the ordered stretches before `last_start` */
 };
 
+void batch_insert(struct batch *batch, struct sort_key key, uint32_t offset, uint32_t size);
+
 /* There must be fewer than BATCH_SLOTS. */
-void batch_add(struct batch *batch, struct sort_key key, uint32_t offset, uint32_t size);
+static inline void batch_add(struct batch *batch, struct sort_key key, uint32_t offset,
+                             uint32_t size)
+{
+    if (batch->count && batch->slots[batch->count - 1].key.major < key.major)
+        batch->slots[batch->count++] = (struct batch_slot){key, offset, size};
+    else
+        batch_insert(batch, key, offset, size);
+}
+
 /* Sorts the slots, and returns how many there are. The next to be added starts a new batch. */
 uint32_t batch_sort(struct batch *batch);
 void batch_free(struct batch *batch);

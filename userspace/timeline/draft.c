@@ -158,11 +158,6 @@ static inline void add(struct draft *draft, const struct moment *begin, const st
     entry_add(&draft->entries, entry);
 }
 
-static enum entry_kind region_kind(const struct moment *begin)
-{
-    return begin->site->kind == CAPTURE_SITE_BEGIN ? ENTRY_SPAN : ENTRY_SCOPE;
-}
-
 void draft_add_point(struct draft *draft, const struct moment *point)
 {
     add(draft, point, NULL, &(struct entry){.kind = ENTRY_POINT});
@@ -172,7 +167,7 @@ void draft_add_region(struct draft *draft, const struct moment *begin, const str
 {
     struct entry entry; /* set field by field, since clearing it first shows in the profile */
 
-    entry.kind = region_kind(begin);
+    entry.kind = draft_region_kind(begin->site);
     entry.flags = end->thread == begin->thread ? 0 : ENTRY_ELSEWHERE;
     entry.end = end->time;
     entry.end_order = end->order;
@@ -188,7 +183,8 @@ void draft_add_unfinished(struct draft *draft, const struct moment *begin, uint6
 {
     draft->has_unfinished = true;
     add(draft, begin, NULL,
-        &(struct entry){.kind = region_kind(begin), .flags = ENTRY_UNFINISHED, .end = end});
+        &(struct entry){
+            .kind = draft_region_kind(begin->site), .flags = ENTRY_UNFINISHED, .end = end});
 }
 
 uint64_t draft_last_chance(const struct draft *draft, const struct moment *begin, uint32_t life)
@@ -196,7 +192,7 @@ uint64_t draft_last_chance(const struct draft *draft, const struct moment *begin
     uint64_t death = draft->catalog.life_ends.items[life];
 
     /* Another thread can still end a span. */
-    return region_kind(begin) == ENTRY_SPAN ? death : MIN(death, begin->thread->exit);
+    return draft_region_kind(begin->site) == ENTRY_SPAN ? death : MIN(death, begin->thread->exit);
 }
 
 void draft_free(struct draft *draft)

@@ -39,6 +39,11 @@ struct draft {
     uint64_t refused_resources;
 };
 
+static inline enum entry_kind draft_region_kind(const struct site *site)
+{
+    return site->kind == CAPTURE_SITE_BEGIN ? ENTRY_SPAN : ENTRY_SCOPE;
+}
+
 void draft_init(struct draft *draft);
 /* Widens the timeline to hold these times. */
 void draft_cover(struct draft *draft, uint64_t start, uint64_t end);

@@ -2,6 +2,8 @@
  * Times are on the common axis of pieces.h. Every later pass reads all entries, in order. */
 #pragma once
 
+#include <endian.h>
+
 #include "timeline/sorter.h"
 
 enum entry_kind {
@@ -56,55 +58,80 @@ static inline bool entry_is_region(const struct entry *entry)
     return entry->kind <= ENTRY_SPAN;
 }
 
-static inline void entry_add(struct sorter *entries, const struct entry *entry)
+static inline bool entry_has_extras(const struct entry *entry)
 {
-    bool has_extras = entry->resource || entry->end_values.length || entry->annotation.length ||
-                      entry->step || entry->link;
-    uint8_t *at = sorter_room(entries);
-
-    at = varint_put(at, entry->kind | entry->flags | (entry->values.length ? ENTRY_HAS_VALUES : 0) |
-                            (has_extras ? ENTRY_HAS_EXTRAS : 0));
-    at = varint_put(at, entry->thread);
-    at = varint_put(at, entry->site);
-    at = varint_put(at, entry->end - entry->start);
-    at = varint_put(at, entry->end_order ? entry->end_order - entry->order : 0);
-    if (entry->values.length)
-        at = sorter_put_text(at, entry->values);
-    if (has_extras) {
-        at = varint_put(at, entry->end_site);
-        at = varint_put(at, entry->resource);
-        at = sorter_put_text(at, entry->end_values);
-        at = sorter_put_text(at, entry->annotation);
-        at = varint_put(at, varint_zigzag(entry->step));
-        at = varint_put(at, entry->link);
-    }
-    sorter_add(entries, (struct sort_key){entry->start, entry->order}, at);
+    return entry->resource || entry->end_values.length || entry->annotation.length || entry->step ||
+           entry->link;
 }
 
+/* Nearly every entry of a large capture is a short region with nothing more to it. Such a one is
+ * stored as a single word: these fields from its low end, and then its duration. */
+enum {
+    ENTRY_PLAIN_TAG = ENTRY_KIND_MASK, /* where the full form has its kind */
+    ENTRY_PLAIN_KIND_AT = 3,
+    ENTRY_PLAIN_THREAD_AT = 4,
+    ENTRY_PLAIN_SITE_AT = 18,
+    ENTRY_PLAIN_EVENTS_AT = 31,
+    ENTRY_PLAIN_DURATION_AT = 40,
+};
+
+/* By value, so that a caller's entry can stay in registers on the way to the plain form. */
+void entry_add_in_full(struct sorter *entries, struct entry entry);
 /* Reads the sorter's next record. Its texts last until that is popped. */
-static inline void entry_read(const struct sorter *entries, struct entry *entry)
+void entry_read(const struct sorter *entries, struct entry *entry);
+
+/* Returns false if the entry does not fit the plain form. */
+static inline bool entry_add_plain(struct sorter *entries, const struct entry *entry)
 {
-    struct cursor cursor = sorter_cursor(entries);
-    struct text none = {"", 0};
-    uint32_t head = (uint32_t)cursor_varint(&cursor);
+    uint64_t events = entry->end_order - entry->order;
+    uint64_t duration = entry->end - entry->start;
 
-    entry->kind = head & ENTRY_KIND_MASK;
-    entry->flags = head & ~(uint32_t)ENTRY_KIND_MASK;
-    entry->thread = (uint32_t)cursor_varint(&cursor);
-    entry->site = (uint32_t)cursor_varint(&cursor);
-    entry->start = entries->next->key.major;
-    entry->order = entries->next->key.minor;
-    entry->end = entry->start + cursor_varint(&cursor);
+    if (!entry_is_region(entry) || entry->flags || entry->values.length ||
+        entry_has_extras(entry) || entry->thread >> (ENTRY_PLAIN_SITE_AT - ENTRY_PLAIN_THREAD_AT) ||
+        entry->site >> (ENTRY_PLAIN_EVENTS_AT - ENTRY_PLAIN_SITE_AT) ||
+        events >> (ENTRY_PLAIN_DURATION_AT - ENTRY_PLAIN_EVENTS_AT) ||
+        duration >> (64 - ENTRY_PLAIN_DURATION_AT))
+        return false;
 
-    uint64_t later = cursor_varint(&cursor);
-    entry->end_order = later ? entry->order + later : 0;
-    entry->values = head & ENTRY_HAS_VALUES ? cursor_text(&cursor) : none;
+    uint64_t word =
+        htole64(ENTRY_PLAIN_TAG | entry->kind << ENTRY_PLAIN_KIND_AT |
+                entry->thread << ENTRY_PLAIN_THREAD_AT | entry->site << ENTRY_PLAIN_SITE_AT |
+                events << ENTRY_PLAIN_EVENTS_AT | duration << ENTRY_PLAIN_DURATION_AT);
+    sorter_add(entries, (struct sort_key){entry->start, entry->order},
+               mempcpy(sorter_room(entries), &word, sizeof(word)));
+    return true;
+}
 
-    bool has_extras = head & ENTRY_HAS_EXTRAS;
-    entry->end_site = has_extras ? (uint32_t)cursor_varint(&cursor) : 0;
-    entry->resource = has_extras ? (uint32_t)cursor_varint(&cursor) : 0;
-    entry->end_values = has_extras ? cursor_text(&cursor) : none;
-    entry->annotation = has_extras ? cursor_text(&cursor) : none;
-    entry->step = has_extras ? varint_unzigzag(cursor_varint(&cursor)) : 0;
-    entry->link = has_extras ? cursor_varint(&cursor) : 0;
+static inline void entry_add(struct sorter *entries, const struct entry *entry)
+{
+    if (!entry_add_plain(entries, entry))
+        entry_add_in_full(entries, *entry);
+}
+
+static inline bool entry_is_next_plain(const struct sorter *entries)
+{
+    return (entries->next->bytes.bytes[0] & ENTRY_KIND_MASK) == ENTRY_PLAIN_TAG;
+}
+
+static inline uint32_t entry_plain_field(uint64_t word, unsigned at, unsigned end)
+{
+    return (uint32_t)(word >> at) & ((1U << (end - at)) - 1);
+}
+
+/* Sets only the fields that a plain entry has. */
+static inline void entry_read_plain(const struct sorter *entries, struct entry *entry)
+{
+    struct sort_key key = entries->next->key;
+    uint64_t word;
+
+    memcpy(&word, entries->next->bytes.bytes, sizeof(word));
+    word = le64toh(word);
+    entry->kind = entry_plain_field(word, ENTRY_PLAIN_KIND_AT, ENTRY_PLAIN_THREAD_AT);
+    entry->thread = entry_plain_field(word, ENTRY_PLAIN_THREAD_AT, ENTRY_PLAIN_SITE_AT);
+    entry->site = entry_plain_field(word, ENTRY_PLAIN_SITE_AT, ENTRY_PLAIN_EVENTS_AT);
+    entry->start = key.major;
+    entry->order = key.minor;
+    entry->end = key.major + (word >> ENTRY_PLAIN_DURATION_AT);
+    entry->end_order =
+        key.minor + entry_plain_field(word, ENTRY_PLAIN_EVENTS_AT, ENTRY_PLAIN_DURATION_AT);
 }

@@ -4,31 +4,16 @@
 
 enum {
     MAX_OPEN = 1 << 15,
-    BUCKET_BITS = 14,
     MAX_HELD_BYTES = 4 * 1024 * 1024,
 };
 
 void pairing_init(struct pairing *pairing, struct draft *draft)
 {
     *pairing = (struct pairing){
-        .buckets = memory_zeroed(1 << BUCKET_BITS, sizeof(*pairing->buckets)),
+        .buckets = memory_zeroed(1 << PAIRING_BUCKET_BITS, sizeof(*pairing->buckets)),
         .begins = memory_zeroed(MAX_OPEN + 1, sizeof(*pairing->begins)),
     };
     strays_init(&pairing->strays, draft);
-}
-
-/* Returns the link that leads to the token's begin, or the one at the end of its bucket. The table
- * is not uthash's because this is the converter's hottest path. */
-static uint32_t *find(struct pairing *pairing, struct token token)
-{
-    /* Tokens count up, and neighbours should share a cache line. */
-    uint64_t mixed = ((token.value >> BUCKET_BITS) + ((uint64_t)token.life << 34)) *
-                     UINT64_C(0x9e3779b97f4a7c15);
-    uint32_t *link = &pairing->buckets[((mixed >> 40) + token.value) % (1 << BUCKET_BITS)];
-
-    while (*link && !token_equal(pairing->begins[*link].token, token))
-        link = &pairing->begins[*link].next;
-    return link;
 }
 
 static void evict_all(struct pairing *pairing)
@@ -41,7 +26,7 @@ static void evict_all(struct pairing *pairing)
                              (struct deadline){.time = begin->deadline});
         held_free(&begin->held);
     }
-    memset(pairing->buckets, 0, sizeof(*pairing->buckets) << BUCKET_BITS);
+    memset(pairing->buckets, 0, sizeof(*pairing->buckets) << PAIRING_BUCKET_BITS);
     pairing->used = pairing->free = 0;
     pairing->held_bytes = 0;
 }
@@ -52,7 +37,7 @@ void pairing_begin(struct pairing *pairing, struct token token, const struct mom
     if ((!pairing->free && pairing->used == MAX_OPEN) || pairing->held_bytes > MAX_HELD_BYTES)
         evict_all(pairing);
 
-    uint32_t *link = find(pairing, token);
+    uint32_t *link = pairing_find(pairing, token);
     struct open_begin *open = &pairing->begins[*link];
 
     if (!*link) {
@@ -83,7 +68,7 @@ void pairing_begin(struct pairing *pairing, struct token token, const struct mom
 const struct open_begin *pairing_end(struct pairing *pairing, struct token token,
                                      const struct moment *end)
 {
-    uint32_t *link = find(pairing, token);
+    uint32_t *link = pairing_find(pairing, token);
     uint32_t index = *link;
     struct open_begin *open = &pairing->begins[index];
 
@@ -107,7 +92,7 @@ void pairing_pause(struct pairing *pairing, uint64_t time)
 
 bool pairing_renew(struct pairing *pairing, struct token token, uint64_t time)
 {
-    struct open_begin *open = &pairing->begins[*find(pairing, token)];
+    struct open_begin *open = &pairing->begins[*pairing_find(pairing, token)];
 
     if (!open->is_open || open->held.moment.time != time)
         return false;

@@ -5,6 +5,10 @@
 #include "timeline/held.h"
 #include "timeline/strays.h"
 
+enum {
+    PAIRING_BUCKET_BITS = 14
+};
+
 struct open_begin {
     struct token token;
     uint32_t next; /* in its bucket, or among the free */
@@ -23,6 +27,20 @@ struct pairing {
     uint32_t free;
     size_t held_bytes;
 };
+
+/* Returns the link that leads to the token's begin, or the one at the end of its bucket. The table
+ * is not uthash's because this is the converter's hottest path. */
+static inline uint32_t *pairing_find(struct pairing *pairing, struct token token)
+{
+    /* Tokens count up, and neighbours should share a cache line. */
+    uint64_t mixed = ((token.value >> PAIRING_BUCKET_BITS) + ((uint64_t)token.life << 34)) *
+                     UINT64_C(0x9e3779b97f4a7c15);
+    uint32_t *link = &pairing->buckets[((mixed >> 40) + token.value) % (1 << PAIRING_BUCKET_BITS)];
+
+    while (*link && !token_equal(pairing->begins[*link].token, token))
+        link = &pairing->begins[*link].next;
+    return link;
+}
 
 void pairing_init(struct pairing *pairing, struct draft *draft);
 /* A begin that is already open, with the same token and time, is the same region. */

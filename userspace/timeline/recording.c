@@ -120,24 +120,23 @@ static struct thread_state *switch_to(struct recording *recording, uint32_t id)
     return recording->current;
 }
 
-static void begin_annotation(struct thread_state *state, const struct capture_event *event,
-                             const struct moment *begin)
+static void begin_annotation(struct thread_state *state, uint64_t token, const struct moment *begin)
 {
     struct values values;
 
     values_load(&values, begin->site, begin->values);
-    annotations_begin(&state->annotations, event->token, begin->order,
+    annotations_begin(&state->annotations, token, begin->order,
                       values_find(&values, begin->site, TRACER_ROLE_NAME));
 }
 
-static void take_begin(struct recording *recording, struct thread_state *state,
-                       const struct capture_event *event, const struct moment *begin)
+static void take_begin(struct recording *recording, struct thread_state *state, uint64_t token,
+                       const struct moment *begin)
 {
     if (begin->site->kind == CAPTURE_SITE_ANNOTATION) {
-        begin_annotation(state, event, begin);
+        begin_annotation(state, token, begin);
         return;
     }
-    pairing_begin(&recording->pairing, (struct token){event->token, state->life}, begin,
+    pairing_begin(&recording->pairing, (struct token){token, state->life}, begin,
                   state->inner_scope);
     if (begin->site->kind == CAPTURE_SITE_SCOPE)
         state->inner_scope = begin->order;
@@ -194,7 +193,7 @@ static bool take_repeat(struct recording *recording, struct thread_state *state,
     if (event->kind != CAPTURE_EVENT_BEGIN)
         return recording->overlaps;
     if (moment->site->kind == CAPTURE_SITE_ANNOTATION && !recording->overlaps) {
-        begin_annotation(state, event, moment);
+        begin_annotation(state, event->token, moment);
         return true;
     }
     return pairing_renew(&recording->pairing, (struct token){event->token, state->life},
@@ -229,12 +228,35 @@ static bool take_event(struct recording *recording, const struct capture_record 
     recording->stop = MAX(recording->stop, moment.time);
     recording->summary->events++;
     if (event->kind == CAPTURE_EVENT_BEGIN)
-        take_begin(recording, state, event, &moment);
+        take_begin(recording, state, event->token, &moment);
     else if (event->kind == CAPTURE_EVENT_END)
         take_end(recording, state, event->token, &moment);
     else
         take_point(recording, state, &moment);
     return true;
+}
+
+static void take_burst(struct recording *recording, struct capture_decoder *decoder)
+{
+    struct thread_state *state = recording->current;
+    struct burst *burst = &recording->burst;
+
+    if (state->annotations.open.count || state->time <= state->seen_until)
+        return;
+    burst->thread = state->thread;
+    burst->life = state->life;
+    burst->time = state->time;
+    burst->order = recording->order;
+    burst_take(burst, &recording->pairing, decoder);
+    recording->summary->events += burst->order - recording->order;
+    recording->order = burst->order;
+    recording->stop = MAX(recording->stop, burst->time);
+    state->time = burst->time;
+    for (const struct burst_begin *open = burst->begins; open < burst->begins + burst->open_count;
+         open++)
+        take_begin(recording, state, open->token,
+                   &(struct moment){state->thread, open->site, open->time, open->order,
+                                    .values = text_of("")});
 }
 
 static void take_gap(struct recording *recording, struct capture_gap gap)
@@ -353,6 +375,8 @@ bool recording_take_chunk(struct recording *recording, struct capture_decoder *d
         /* The next event has to look its thread up, and catch up with what changed. */
         if (!is_event || !taken)
             recording->current_id = 0;
+        else if (capture_decoder_is_at_bare_begin(decoder))
+            take_burst(recording, decoder);
     }
     return is_sound && status == 0;
 }

@@ -2,8 +2,7 @@
  * It follows each thread through gaps, exits and execs, and drops what a later piece repeats. */
 #pragma once
 
-#include "timeline/pairing.h"
-#include "timeline/pieces.h"
+#include "timeline/burst.h"
 #include "timeline/waits.h"
 
 struct recording {
@@ -11,6 +10,7 @@ struct recording {
     struct waits *waits;
     struct timeline_summary *summary;
     struct pairing pairing;
+    struct burst burst;
     const struct piece *piece;
     bool overlaps;   /* this piece starts before the last one stopped */
     uint64_t closed; /* when the last piece said that it stopped, or 0 */

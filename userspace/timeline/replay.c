@@ -24,6 +24,8 @@ struct replay {
     struct occupancy lanes;
     struct pause **pauses; /* of each thread */
     ARRAY(struct timeline_flow) flows;
+    struct entry plain_entry;
+    struct placed plain;
     char annotation[ANNOTATIONS_MAX_TEXT];
 };
 
@@ -32,7 +34,8 @@ static struct step step_of(const struct frame *frame)
     return frame ? (struct step){frame->replay.step, frame->replay.has_step} : (struct step){0};
 }
 
-static void put_inside(struct replay *replay, struct placed *placed, const struct frame *parent)
+static inline void put_inside(struct replay *replay, struct placed *placed,
+                              const struct frame *parent)
 {
     const struct stack *stack = &replay->nesting.stacks[placed->entry->thread];
     bool has_holder = parent && parent->replay.shown_frame;
@@ -139,8 +142,8 @@ static struct frame *place_region(struct replay *replay, struct placed *placed, 
     return frame;
 }
 
-static void fill_frame(struct replay *replay, struct frame *frame, const struct placed *placed,
-                       bool is_shown)
+static inline void fill_frame(struct replay *replay, struct frame *frame,
+                              const struct placed *placed, bool is_shown)
 {
     const struct stack *stack = &replay->nesting.stacks[placed->entry->thread];
     const struct frame *holder = is_shown ? frame : placed->holder;
@@ -225,13 +228,75 @@ static int place(struct replay *replay, struct entry *entry, uint64_t ordinal)
     return 0;
 }
 
+static uint64_t next_ordinal_in(const struct sorter *sorter)
+{
+    return sorter->next ? sorter->next->key.major : NEVER;
+}
+
+/* What place() would do, for as long as entries are plain regions that nest and that no earlier
+ * pass has anything to say about. Returns a negative errno, or how many it placed. */
+static int64_t place_plain(struct replay *replay, uint64_t first)
+{
+    struct plan *plan = replay->plan;
+    struct sorter *entries = &plan->draft.entries;
+    uint64_t end = MIN(next_ordinal_in(&plan->amendments), next_ordinal_in(&plan->arrows));
+    struct placed *placed = &replay->plain;
+
+    for (placed->ordinal = first;
+         placed->ordinal < end && entries->next && entry_is_next_plain(entries);
+         placed->ordinal++) {
+        struct entry *entry = &replay->plain_entry;
+
+        entry_read_plain(entries, entry);
+        if (replay->pauses[entry->thread])
+            break;
+
+        bool has_parent = nesting_advance(&replay->nesting, entry);
+        struct frame *frame = nesting_enter(&replay->nesting, entry, placed->ordinal);
+        if (!frame)
+            break;
+        put_inside(replay, placed, has_parent ? frame - 1 : NULL);
+        if (plan->draft.has_steps)
+            placed->step = steps_resolve(&plan->steps, entry, (struct step){0}, placed->step);
+
+        int status = replay->visit(replay->context, placed);
+        if (status < 0)
+            return status;
+        fill_frame(replay, frame, placed, status);
+        sorter_pop(entries);
+    }
+    return (int64_t)(placed->ordinal - first);
+}
+
+static int place_all(struct replay *replay)
+{
+    struct sorter *entries = &replay->plan->draft.entries;
+    int error = 0;
+
+    for (uint64_t ordinal = 0; entries->next && !error;) {
+        int64_t count = entry_is_next_plain(entries) ? place_plain(replay, ordinal) : 0;
+        struct entry entry;
+
+        if (count < 0)
+            return (int)count;
+        ordinal += (uint64_t)count;
+        if (count)
+            continue;
+        entry_read(entries, &entry);
+        error = place(replay, &entry, ordinal++);
+        sorter_pop(entries);
+    }
+    return error;
+}
+
 int replay_run(struct plan *plan, replay_visitor *visit, void *context)
 {
     struct draft *draft = &plan->draft;
     size_t thread_count = draft->catalog.threads.count;
     struct replay replay = {.plan = plan, .visit = visit, .context = context};
-    int error = 0;
 
+    replay.plain =
+        (struct placed){.entry = &replay.plain_entry, .kind = TIMELINE_REGION, .is_plain = true};
     nesting_init(&replay.nesting, thread_count);
     occupancy_init(&replay.lanes, &draft->catalog);
     replay.pauses = memory_zeroed(thread_count, sizeof(struct pause *));
@@ -239,12 +304,8 @@ int replay_run(struct plan *plan, replay_visitor *visit, void *context)
     sorter_rewind(&plan->flows.links);
     sorter_rewind(&plan->arrows);
     sorter_rewind(&draft->entries);
-    for (uint64_t ordinal = 0; draft->entries.next && !error; sorter_pop(&draft->entries)) {
-        struct entry entry;
 
-        entry_read(&draft->entries, &entry);
-        error = place(&replay, &entry, ordinal++);
-    }
+    int error = place_all(&replay);
     for (uint32_t thread = 0; thread < thread_count; thread++) {
         if (replay.pauses[thread] && !error)
             error = draw_pause(&replay, thread, NEVER);

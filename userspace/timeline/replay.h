@@ -20,6 +20,7 @@ struct placed {
     const struct entry *entry; /* with its final start and end; of a wait, this part's */
     uint64_t ordinal;
     enum timeline_item_kind kind;
+    bool is_plain; /* a finished region on a thread, with no values, flows or annotation */
     uint32_t lane;
     uint32_t depth;
     struct frame *holder; /* the innermost region round it that was shown */

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 enum {
-    DATA_SIZE = 2 * 1024 * 1024,
     TAIL_SIZE = 256 * 1024,
     MAX_HEADER = 3 * VARINT_MAX,
     SHORT_COPY = 16, /* most records are shorter, and a copy of fixed size is one instruction */
@@ -60,7 +59,7 @@ static inline void store(struct sorter *sorter, struct sort_key key, const void 
     }
 }
 
-static void store_batch(struct sorter *sorter)
+void sorter_store_batch(struct sorter *sorter)
 {
     uint32_t count = batch_sort(&sorter->batch);
     const struct batch_slot *slots = sorter->batch.slots;
@@ -74,24 +73,6 @@ static void store_batch(struct sorter *sorter)
     sorter->runs.items[sorter->runs.count - 1].end = stored_size(sorter);
     sorter->is_run_open = true;
     sorter->data_size = 0;
-}
-
-uint8_t *sorter_room(struct sorter *sorter)
-{
-    if (!sorter->data)
-        sorter->data = memory_resize(NULL, DATA_SIZE + SORTER_MAX_RECORD, 1);
-    return sorter->data + sorter->data_size;
-}
-
-void sorter_add(struct sorter *sorter, struct sort_key key, const uint8_t *end)
-{
-    uint32_t size = (uint32_t)(end - sorter->data) - sorter->data_size;
-
-    batch_add(&sorter->batch, key, sorter->data_size, size);
-    sorter->data_size += size;
-    sorter->count++;
-    if (sorter->batch.count == BATCH_SLOTS || sorter->data_size >= DATA_SIZE)
-        store_batch(sorter);
 }
 
 /* Reads on until `wanted` bytes are at the cursor, or all that the run has left. */
@@ -221,7 +202,7 @@ static void merge_runs(struct sorter *sorter, size_t first, size_t count)
 
 void sorter_rewind(struct sorter *sorter)
 {
-    store_batch(sorter);
+    sorter_store_batch(sorter);
     batch_free(&sorter->batch);
     free(sorter->data);
     sorter->data = NULL;

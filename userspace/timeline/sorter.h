@@ -8,7 +8,8 @@
 #include "timeline/scratch.h"
 
 enum {
-    SORTER_MAX_RECORD = 48 * 1024
+    SORTER_MAX_RECORD = 48 * 1024,
+    SORTER_BATCH_BYTES = 2 * 1024 * 1024,
 };
 
 struct sorter_record {
@@ -23,7 +24,6 @@ struct sorter_run {
 
 struct sorter {
     struct scratch_file file;
-    uint64_t count;
 
     struct batch batch;
     uint8_t *data;
@@ -44,14 +44,35 @@ struct sorter {
 };
 
 void sorter_init(struct sorter *sorter, struct scratch *scratch);
-/* Returns room for a record; sorter_add() takes the end of what was put there. */
-uint8_t *sorter_room(struct sorter *sorter);
-void sorter_add(struct sorter *sorter, struct sort_key key, const uint8_t *end);
+void sorter_store_batch(struct sorter *sorter);
 /* Sets `next` to the first record. */
 void sorter_rewind(struct sorter *sorter);
 void sorter_pop(struct sorter *sorter);
 /* Leaves it empty, and fit for use. */
 void sorter_clear(struct sorter *sorter);
+
+/* Returns room for a record; sorter_add() takes the end of what was put there. */
+static inline uint8_t *sorter_room(struct sorter *sorter)
+{
+    if (!sorter->data)
+        sorter->data = memory_resize(NULL, SORTER_BATCH_BYTES + SORTER_MAX_RECORD, 1);
+    return sorter->data + sorter->data_size;
+}
+
+static inline void sorter_add(struct sorter *sorter, struct sort_key key, const uint8_t *end)
+{
+    uint32_t offset = sorter->data_size;
+
+    sorter->data_size = (uint32_t)(end - sorter->data);
+    batch_add(&sorter->batch, key, offset, sorter->data_size - offset);
+    if (sorter->batch.count == BATCH_SLOTS || sorter->data_size >= SORTER_BATCH_BYTES)
+        sorter_store_batch(sorter);
+}
+
+static inline bool sorter_is_empty(const struct sorter *sorter)
+{
+    return sorter->runs.count == 0 && sorter->batch.count == 0;
+}
 
 static inline bool sorter_is_at(const struct sorter *sorter, uint64_t major)
 {

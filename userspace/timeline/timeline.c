@@ -23,6 +23,7 @@ struct timeline {
     struct filter filter;
     struct arrows arrows;
     struct tracks tracks;
+    struct timeline_item bare_item;
     int (*visit)(void *context, const struct timeline_item *item);
     void *context;
 };
@@ -36,7 +37,8 @@ static int pass_by(void *context, const struct placed *placed)
 
 static int learn_steps(struct plan *plan)
 {
-    bool is_needed = plan->draft.has_steps && (plan->draft.anchors || plan->flows.links.count);
+    bool is_needed =
+        plan->draft.has_steps && (plan->draft.anchors || !sorter_is_empty(&plan->flows.links));
     int error = 0;
 
     for (int pass = 0; is_needed && !error && pass < MAX_STEP_PASSES; pass++) {
@@ -80,7 +82,7 @@ static int find_arrows(struct timeline *timeline)
 {
     struct plan *plan = &timeline->plan;
     bool takes_links = timeline->filter.is_active && !timeline->filter.rules->only_marks &&
-                       plan->flows.links.count;
+                       !sorter_is_empty(&plan->flows.links);
 
     if (!takes_links && !plan->draft.has_wakes)
         return 0;
@@ -141,9 +143,19 @@ const struct timeline_summary *timeline_summary(const struct timeline *timeline)
     return &timeline->summary;
 }
 
-static int give_out(void *context, const struct placed *placed)
+static int hand_over(struct timeline *timeline, const struct timeline_item *item)
 {
-    struct timeline *timeline = context;
+    /* After a failed read of a temporary file, the passes no longer agree with each other. */
+    int status = timeline->plan.draft.scratch.error;
+
+    if (!status)
+        status = timeline->visit(timeline->context, item);
+    return status < 0 ? status : 1;
+}
+
+static __attribute__((noinline)) int give_out_any(struct timeline *timeline,
+                                                  const struct placed *placed)
+{
     const struct entry *entry = placed->entry;
     struct wait_totals waited = {0};
     struct timeline_item item;
@@ -157,12 +169,28 @@ static int give_out(void *context, const struct placed *placed)
     items_make(&timeline->items, placed, waited, &item);
     item.track = entry->resource ? timeline->tracks.of_resource[entry->resource - 1] + placed->lane
                                  : timeline->tracks.of_thread[entry->thread];
-    /* After a failed read of a temporary file, the passes no longer agree with each other. */
-    if (timeline->plan.draft.scratch.error)
-        return timeline->plan.draft.scratch.error;
+    return hand_over(timeline, &item);
+}
 
-    int status = timeline->visit(timeline->context, &item);
-    return status < 0 ? status : 1;
+/* Most regions have no argument at all, and differ from the last in only a few fields. */
+static int give_out(void *context, const struct placed *placed)
+{
+    struct timeline *timeline = context;
+    const struct entry *entry = placed->entry;
+    struct timeline_item *item = &timeline->bare_item;
+
+    if (!placed->is_plain || placed->step.is_known || timeline->filter.is_active ||
+        waits_may_fall_before(&timeline->waits, entry->thread, entry->end))
+        return give_out_any(timeline, placed);
+
+    const struct site *site = timeline->plan.draft.catalog.sites.items[entry->site];
+    item->track = timeline->tracks.of_thread[entry->thread];
+    item->category = site->category;
+    item->name = site->name;
+    item->start = entry->start - timeline->plan.draft.start;
+    item->duration = entry->end - entry->start;
+    item->depth = placed->depth;
+    return hand_over(timeline, item);
 }
 
 int timeline_walk(struct timeline *timeline,
@@ -170,6 +198,8 @@ int timeline_walk(struct timeline *timeline,
 {
     timeline->visit = visit;
     timeline->context = context;
+    timeline->bare_item =
+        (struct timeline_item){.kind = TIMELINE_REGION, .args = timeline->items.arguments.items};
     steps_start_pass(&timeline->plan.steps, false);
     return replay_run(&timeline->plan, give_out, timeline);
 }

@@ -45,11 +45,16 @@ void waits_free(struct waits *waits);
 
 struct wait_totals waits_search(struct waits *waits, uint32_t thread, uint64_t start, uint64_t end);
 
+static inline bool waits_may_fall_before(const struct waits *waits, uint32_t thread, uint64_t end)
+{
+    return end > waits->threads[thread].next_off;
+}
+
 /* For one thread, `start` must not decrease from call to call. */
 static inline struct wait_totals waits_within(struct waits *waits, uint32_t thread, uint64_t start,
                                               uint64_t end)
 {
-    if (end <= waits->threads[thread].next_off)
+    if (!waits_may_fall_before(waits, thread, end))
         return (struct wait_totals){0};
     return waits_search(waits, thread, start, end);
 }
