@@ -31,7 +31,7 @@ typedef struct tracer_span {
 
 /* tracer_span s = TRACER_BEGIN(category, "name", options...): a region, until TRACER_END. */
 #define TRACER_BEGIN(category, ...) \
-    tracer_span_(TRACER_EVENT_(#category, BEGIN, "begin", __VA_ARGS__, ))
+    TRACER_SPAN_(TRACER_EVENT_(#category, BEGIN, "begin", __VA_ARGS__, ))
 
 /* TRACER_END(s, options...): ends and zeroes `s`. Ending a zeroed span does nothing. */
 #define TRACER_END(...) ((void)TRACER_END_(__VA_ARGS__, ))
@@ -59,7 +59,7 @@ typedef struct tracer_span {
 #define TRACER_NAME(...) TRACER_OPTION_(NAME, "n", TRACER_TEXT_(__VA_ARGS__))
 
 /* A constant from 1 to 9, by default 4. The site is on when the tracer's level is at least this. */
-#define TRACER_LEVEL(...) (LEVEL_, (__VA_ARGS__), , )
+#define TRACER_LEVEL(...) (TRACER_IS_LEVEL_, (__VA_ARGS__), , )
 
 /* An arrow from an out to each later in with the same id. Ids may be reused; 0 means none. */
 #define TRACER_FLOW_OUT(...) TRACER_OPTION_(FLOW, "o", TRACER_UNSIGNED_(__VA_ARGS__))
@@ -98,5 +98,17 @@ typedef struct tracer_span {
 #endif
 
 #include "tracer/ids.h"
+
+/* gcc objects when a C `inline` function names a static one, unless the name comes from a system
+ * header's macro. */
+#ifndef __cplusplus
+#if defined(__GNUC__) && !defined(TRACER_LINT_HEADER_)
+#pragma GCC system_header
+#endif
+#define tracer_active() tracer_active()
+#define tracer_unique_id() tracer_unique_id()
+#define tracer_id_for_name(...) tracer_id_for_name(__VA_ARGS__)
+#define tracer_name_thread(...) tracer_name_thread(__VA_ARGS__)
+#endif
 
 #endif

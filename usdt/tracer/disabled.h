@@ -5,7 +5,6 @@
 
 #include "options.h"
 #include "span.h"
-#include "values.h"
 
 #if defined(__GNUC__) && !defined(TRACER_LINT_HEADER_)
 #pragma GCC system_header
@@ -20,7 +19,7 @@
 #define TRACER_EVENT_(category, kind, suffix, name, ...) \
     ((void)("" name), TRACER_SKIP_(__VA_ARGS__))
 #define TRACER_ANNOTATE_(...) TRACER_SKIP_(TRACER_NAME(__VA_ARGS__), )
-#define TRACER_END_(span, ...) ((void)tracer_take_(&(span)), TRACER_SKIP_(__VA_ARGS__))
+#define TRACER_END_(span, ...) ((void)TRACER_TAKE_(span), TRACER_SKIP_(__VA_ARGS__))
 #define TRACER_UNTIL_BLOCK_ENDS_(...) ((void)(__VA_ARGS__))
 
 TRACER_INLINE_ tracer_bool_ tracer_active(void)

@@ -14,7 +14,8 @@
 
 /* Files built with different versions of the header may share a module, but no symbol. */
 #define TRACER_SYMBOL_(name) "tracer" TRACER_STRING_(TRACER_ABI) "_" name
-#define TRACER_WORD_(category) TRACER_SYMBOL_("word%c[level]_" category)
+/* Quoted, since an identifier may have letters that an assembler's may not. */
+#define TRACER_WORD_(category) "\"" TRACER_SYMBOL_("word%c[level]_" category) "\""
 
 /* clang-format off */
 #define TRACER_SECTION_(name, flags, type, group) \

@@ -4,9 +4,17 @@
 #ifndef TRACER_OPTIONS_H
 #define TRACER_OPTIONS_H
 
-#include "language.h"
+#ifdef __cplusplus
+#include "types_cpp.h"
+#else
+#include "types_c.h"
+#endif
 
-#define TRACER_OPTION_(kind, field, value) (kind##_, 0, field "\0", value)
+#if defined(__GNUC__) && !defined(TRACER_LINT_HEADER_)
+#pragma GCC system_header
+#endif
+
+#define TRACER_OPTION_(kind, field, value) (TRACER_IS_##kind##_, 0, field "\0", value)
 
 #define TRACER_KIND_OF_(kind, level, field, value) kind
 #define TRACER_LEVEL_OF_(kind, level, field, value) level
@@ -44,16 +52,16 @@
 
 /* The options that carry a value, as a list. */
 #define TRACER_VALUES_(...) TRACER_EACH_(TRACER_KEEP_, , __VA_ARGS__)
-#define TRACER_KEEP_(x, n, option) TRACER_JOIN_(TRACER_KEEP_, TRACER_KIND_OF_ option)(option)
-#define TRACER_KEEP_LEVEL_(option)
-#define TRACER_KEEP_ARG_(option) option,
-#define TRACER_KEEP_FLOW_(option) option,
-#define TRACER_KEEP_NAME_(option) option,
-#define TRACER_KEEP_STEP_(option) option,
-#define TRACER_KEEP_DEVICE_(option) option,
-#define TRACER_KEEP_RESOURCE_(option) option,
-#define TRACER_KEEP_TIME_(option) option,
-#define TRACER_KEEP_VALUE_(option) option,
+#define TRACER_KEEP_(x, n, option) TRACER_JOIN_(TRACER_KIND_OF_ option, KEPT_)(option)
+#define TRACER_IS_LEVEL_KEPT_(option)
+#define TRACER_IS_ARG_KEPT_(option) option,
+#define TRACER_IS_FLOW_KEPT_(option) option,
+#define TRACER_IS_NAME_KEPT_(option) option,
+#define TRACER_IS_STEP_KEPT_(option) option,
+#define TRACER_IS_DEVICE_KEPT_(option) option,
+#define TRACER_IS_RESOURCE_KEPT_(option) option,
+#define TRACER_IS_TIME_KEPT_(option) option,
+#define TRACER_IS_VALUE_KEPT_(option) option,
 
 /* The keys and roles of a list of values, as one string literal. */
 #define TRACER_FIELDS_(...) "" TRACER_EACH_(TRACER_FIELD_, , __VA_ARGS__)
@@ -72,33 +80,40 @@ enum {
 };
 #define TRACER_HOW_MANY_(kind, ...) \
     (0 TRACER_EACH_(TRACER_PLUS_IF_, TRACER_IS_##kind##_, __VA_ARGS__))
-#define TRACER_PLUS_IF_(wanted, n, option) \
-    +(TRACER_JOIN_(TRACER_IS_, TRACER_KIND_OF_ option) == wanted)
+#define TRACER_PLUS_IF_(wanted, n, option) +(TRACER_KIND_OF_ option == wanted)
 
-#define TRACER_LEVEL_IN_(...)                                                       \
-    ((TRACER_HOW_MANY_(LEVEL, __VA_ARGS__) ? 0 : TRACER_DEFAULT_LEVEL)TRACER_EACH_( \
+#define TRACER_LEVEL_IN_(...)                                                            \
+    ((TRACER_HOW_MANY_(LEVEL, __VA_ARGS__) ? 0 : (int)TRACER_DEFAULT_LEVEL)TRACER_EACH_( \
         TRACER_PLUS_LEVEL_, , __VA_ARGS__))
 #define TRACER_PLUS_LEVEL_(x, n, option) +(int)(TRACER_LEVEL_OF_ option)
 
-#define TRACER_CHECK_OPTIONS_(...)                                                      \
-    TRACER_ASSERT_(TRACER_HOW_MANY_(ARG, __VA_ARGS__) <= TRACER_MAX_ARGS,               \
-                   "an event takes at most 8 TRACER_ARGs");                             \
-    TRACER_ASSERT_(TRACER_COUNT_(__VA_ARGS__) - TRACER_HOW_MANY_(LEVEL, __VA_ARGS__) <= \
-                       TRACER_MAX_VALUES,                                               \
-                   "an event takes at most 16 values");                                 \
-    TRACER_ASSERT_(TRACER_HOW_MANY_(LEVEL, __VA_ARGS__) <= 1 &&                         \
-                       TRACER_HOW_MANY_(NAME, __VA_ARGS__) <= 1 &&                      \
-                       TRACER_HOW_MANY_(STEP, __VA_ARGS__) <= 1 &&                      \
-                       TRACER_HOW_MANY_(DEVICE, __VA_ARGS__) <= 1 &&                    \
-                       TRACER_HOW_MANY_(TIME, __VA_ARGS__) <= 1,                        \
-                   "only TRACER_ARG and flows may be repeated");                        \
-    TRACER_ASSERT_(TRACER_LEVEL_IN_(__VA_ARGS__) >= 1 &&                                \
-                       TRACER_LEVEL_IN_(__VA_ARGS__) <= TRACER_MAX_LEVEL,               \
+/* `&& 1` if it is a tuple of four, and otherwise `&& 0`. */
+#define TRACER_AND_IS_OPTION_(x, n, option) &&TRACER_SECOND_OF_(TRACER_IF_TUPLE_ option, 0, )
+#define TRACER_IF_TUPLE_(...) , TRACER_COUNT_(__VA_ARGS__, ) == 4
+#define TRACER_SECOND_OF_(...) TRACER_SECOND_(__VA_ARGS__)
+#define TRACER_SECOND_(first, second, ...) second
+
+#define TRACER_CHECK_OPTIONS_(...)                                                       \
+    TRACER_ASSERT_(1 TRACER_EACH_(TRACER_AND_IS_OPTION_, , __VA_ARGS__),                 \
+                   "only options, such as TRACER_ARG(key, value), may follow the name"); \
+    TRACER_ASSERT_(TRACER_HOW_MANY_(ARG, __VA_ARGS__) <= TRACER_MAX_ARGS,                \
+                   "an event takes at most 8 TRACER_ARGs");                              \
+    TRACER_ASSERT_(TRACER_COUNT_(__VA_ARGS__) - TRACER_HOW_MANY_(LEVEL, __VA_ARGS__) <=  \
+                       TRACER_MAX_VALUES,                                                \
+                   "an event takes at most 16 values");                                  \
+    TRACER_ASSERT_(TRACER_HOW_MANY_(LEVEL, __VA_ARGS__) <= 1 &&                          \
+                       TRACER_HOW_MANY_(NAME, __VA_ARGS__) <= 1 &&                       \
+                       TRACER_HOW_MANY_(STEP, __VA_ARGS__) <= 1 &&                       \
+                       TRACER_HOW_MANY_(DEVICE, __VA_ARGS__) <= 1 &&                     \
+                       TRACER_HOW_MANY_(TIME, __VA_ARGS__) <= 1,                         \
+                   "only TRACER_ARG and flows may be repeated");                         \
+    TRACER_ASSERT_(TRACER_LEVEL_IN_(__VA_ARGS__) >= 1 &&                                 \
+                       TRACER_LEVEL_IN_(__VA_ARGS__) <= TRACER_MAX_LEVEL,                \
                    "TRACER_LEVEL takes a constant from 1 to 9")
 
 #define TRACER_COUNTER_(category, name, value, ...)   \
     TRACER_EVENT_(category, COUNTER, "counter", name, \
-                  TRACER_OPTION_(VALUE, "v", TRACER_ANY_(value)), __VA_ARGS__)
+                  TRACER_OPTION_(VALUE, "v", TRACER_NUMBER_(value)), __VA_ARGS__)
 
 /* A name spelt name#key=value,...#, as TensorFlow's TraceMe has it. */
 #define TRACER_PACKED_NAME_(...) TRACER_OPTION_(NAME, "p", TRACER_TEXT_(__VA_ARGS__))

@@ -34,7 +34,7 @@
                               TRACER_ADDRESS_OF_("file"), TRACER_ADDRESS_OF_("fields"))          \
                 TRACER_LOAD_ADDRESS_("entry", "991b")                                            \
                 : [entry] "=r"(site)                                                             \
-                : [kind] "n"(TRACER_KIND_##kind_), [level] "n"(level_), [line] "n"(__LINE__),    \
+                : [kind] "n"(kind_), [level] "n"(level_), [line] "n"(__LINE__),    \
                   [count] "n"(TRACER_COUNT_(__VA_ARGS__)),                                       \
                   [category] TRACER_ADDRESS_(category_), [name] TRACER_ADDRESS_(name_),          \
                   [file] TRACER_ADDRESS_(__FILE__),                                              \
@@ -79,11 +79,12 @@
 /* The token of the region that it begins, or 0 if the site is off. */
 #define TRACER_EVENT_(category, kind, suffix, name, ...)                                        \
     __extension__({                                                                             \
+        TRACER_ASSERT_(1, name); /* the name must be a string literal; see TRACER_NAME */       \
         TRACER_CHECK_OPTIONS_(__VA_ARGS__);                                                     \
         TRACER_UNLIKELY_(TRACER_IS_ON_(category, TRACER_LEVEL_IN_(__VA_ARGS__)))                \
-        ? TRACER_SITE_(category "_" suffix "%c[level]", TRACER_WORD_(category), kind,           \
-                       TRACER_LEVEL_IN_(__VA_ARGS__), category, "" name, TRACER_LOCAL_(values), \
-                       TRACER_LOCAL_(site), TRACER_VALUES_(__VA_ARGS__))                        \
+        ? TRACER_SITE_(category "_" suffix "%c[level]", TRACER_WORD_(category),                 \
+                       TRACER_KIND_##kind, TRACER_LEVEL_IN_(__VA_ARGS__), category, "" name,    \
+                       TRACER_LOCAL_(values), TRACER_LOCAL_(site), TRACER_VALUES_(__VA_ARGS__)) \
         : 0;                                                                                    \
     })
 #define TRACER_SITE_(probe, word, kind, level, category, name, v, site, ...)                 \
@@ -91,10 +92,11 @@
                  level, category, name, v, site, __VA_ARGS__)
 
 /* An annotation has no category: it is on whenever anything is. */
-#define TRACER_ANNOTATE_(...)                                                                   \
-    (TRACER_UNLIKELY_(tracer_any_watcher_())                                                    \
-         ? TRACER_SITE_("annotate", TRACER_SYMBOL_("active"), ANNOTATION, 0, "", "annotate",    \
-                        TRACER_LOCAL_(values), TRACER_LOCAL_(site), TRACER_NAME(__VA_ARGS__), ) \
+#define TRACER_ANNOTATE_(...)                                                                \
+    (TRACER_UNLIKELY_(tracer_any_watcher_())                                                 \
+         ? TRACER_SITE_("annotate", TRACER_SYMBOL_("active"), TRACER_KIND_ANNOTATION, 0, "", \
+                        "annotate", TRACER_LOCAL_(values), TRACER_LOCAL_(site),              \
+                        TRACER_NAME(__VA_ARGS__), )                                          \
          : 0)
 
 TRACER_INLINE_ tracer_bool_ tracer_any_watcher_(void)
@@ -113,17 +115,18 @@ TRACER_INLINE_ tracer_bool_ tracer_any_watcher_(void)
 #define TRACER_IF_ANY_(...)                                                                        \
     TRACER_NTH_(__VA_ARGS__, WITH_, WITH_, WITH_, WITH_, WITH_, WITH_, WITH_, WITH_, WITH_, WITH_, \
                 WITH_, WITH_, WITH_, WITH_, WITH_, WITH_, WITH_, WITH_, WITH_, WITH_, BARE_, )
-#define TRACER_END_BARE_(span, token, v, site, checks, ...) tracer_end_(tracer_take_(&(span)))
+#define TRACER_END_BARE_(span, token, v, site, checks, ...) tracer_end_(TRACER_TAKE_(span))
 #define TRACER_END_WITH_(span, token, v, site, checks, ...)                                    \
     __extension__({                                                                            \
         checks;                                                                                \
-        tracer_u64 token = tracer_take_(&(span));                                              \
+        tracer_u64 token = TRACER_TAKE_(span);                                                 \
         if (TRACER_UNLIKELY_(token)) {                                                         \
             TRACER_END_PROBE_(token);                                                          \
             if (token != TRACER_UNRECORDED_ && tracer_active())                                \
                 TRACER_FIRE_(                                                                  \
                     tracer_fire_with_(site, token TRACER_EACH_(TRACER_PASS_, v, __VA_ARGS__)), \
-                    "990:\n", TRACER_SYMBOL_("active"), END, 0, "", "", v, site, __VA_ARGS__); \
+                    "990:\n", TRACER_SYMBOL_("active"), TRACER_KIND_END, 0, "", "", v, site,   \
+                    __VA_ARGS__);                                                              \
         }                                                                                      \
     })
 
@@ -149,11 +152,23 @@ TRACER_INLINE_ void tracer_leave_scope_(const tracer_u64 *token)
     tracer_end_(*token);
 }
 
-/* The empty statement lets it follow a label, which a declaration may not before C23. */
-#define TRACER_UNTIL_BLOCK_ENDS_(...)                                                             \
-    (void)0;                                                                                      \
+/* gcc lets a goto or a case jump past the variable, and then cleans up what was never set. It does
+ * refuse to jump past a variably modified type. */
+#ifdef __clang__
+#define TRACER_NO_JUMPING_IN_
+#else
+#define TRACER_NO_JUMPING_IN_ \
+    typedef char TRACER_LOCAL_(scope_needs_braces)[((void)0, 1)] __attribute__((unused));
+#endif
+
+/* It opens with a statement, so that it can follow a label. Under an `if` with no braces the rest
+ * would run regardless; there `mark` is out of scope, and the compiler refuses. */
+#define TRACER_UNTIL_BLOCK_ENDS_(...) TRACER_SCOPE_(TRACER_LOCAL_(scope_needs_braces), __VA_ARGS__)
+#define TRACER_SCOPE_(mark, ...)                                                                  \
+    (void)sizeof(enum {mark});                                                                    \
+    TRACER_NO_JUMPING_IN_                                                                         \
     const tracer_u64 TRACER_LOCAL_(scope) __attribute__((cleanup(tracer_leave_scope_), unused)) = \
-        (__VA_ARGS__)
+        ((void)mark, __VA_ARGS__)
 #endif
 
 #endif

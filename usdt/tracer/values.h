@@ -6,12 +6,6 @@
 #include "abi.h"
 #include "language.h"
 
-#ifdef __cplusplus
-extern "C++" {
-#include <type_traits>
-}
-#endif
-
 #if defined(__GNUC__) && !defined(TRACER_LINT_HEADER_)
 #pragma GCC system_header
 #endif
@@ -48,12 +42,18 @@ TRACER_INLINE_ struct tracer_value_ tracer_float_(double number)
         double number;
         tracer_u64 bits;
     } both = {number};
+
     return tracer_tagged_(TRACER_TYPE_FLOAT, both.bits);
 }
 
 TRACER_INLINE_ struct tracer_value_ tracer_flag_(tracer_bool_ flag)
 {
     return tracer_tagged_(TRACER_TYPE_BOOL, flag);
+}
+
+TRACER_INLINE_ struct tracer_value_ tracer_pointer_(const volatile void *pointer)
+{
+    return tracer_tagged_(TRACER_TYPE_POINTER, (uintptr_t)pointer);
 }
 
 TRACER_INLINE_ struct tracer_value_ tracer_text_(const char *text)
@@ -71,108 +71,8 @@ TRACER_INLINE_ struct tracer_value_ tracer_sized_text_(const char *text, size_t 
 #define TRACER_UNSIGNED_(...) tracer_unsigned_((tracer_u64)(__VA_ARGS__))
 #define TRACER_TEXT_(...) tracer_text_((__VA_ARGS__))
 
-#ifdef __cplusplus
-/* Overloads, not decltype, so that an argument may hold a lambda before C++20. */
-#define TRACER_ANY_(...) tracer_any_((__VA_ARGS__))
-
-extern "C++" {
-template <bool condition>
-using tracer_value_if_ = typename std::enable_if<condition, tracer_value_>::type;
-
-/* Anything with the data() and size() of a string. */
-template <class T>
-TRACER_INLINE_ auto tracer_text_(const T &text)
-    -> decltype(tracer_sized_text_(text.data(), text.size()))
-{
-    return tracer_sized_text_(text.data(), text.size());
-}
-
-template <class T>
-TRACER_INLINE_ auto tracer_any_(const T &text)
-    -> decltype(tracer_sized_text_(text.data(), text.size()))
-{
-    return tracer_text_(text);
-}
-
-TRACER_INLINE_ tracer_value_ tracer_any_(const char *text)
-{
-    return tracer_text_(text);
-}
-
-TRACER_INLINE_ tracer_value_ tracer_any_(char *text)
-{
-    return tracer_text_(text);
-}
-
-TRACER_INLINE_ tracer_value_ tracer_any_(decltype(nullptr))
-{
-    return tracer_tagged_(TRACER_TYPE_POINTER, 0);
-}
-
-template <class T> TRACER_INLINE_ tracer_value_ tracer_any_(T *pointer)
-{
-    return tracer_tagged_(TRACER_TYPE_POINTER, (uintptr_t)pointer);
-}
-
-template <class T> TRACER_INLINE_ tracer_value_if_<std::is_arithmetic<T>::value> tracer_any_(T n)
-{
-    static_assert(std::is_floating_point<T>::value || sizeof(T) <= 8,
-                  "an integer argument has at most 64 bits");
-    return std::is_same<T, bool>::value       ? tracer_flag_((bool)n)
-           : std::is_floating_point<T>::value ? tracer_float_((double)n)
-           : std::is_signed<T>::value         ? tracer_signed_((long long)n)
-                                              : tracer_unsigned_((tracer_u64)n);
-}
-
-template <class T> TRACER_INLINE_ tracer_value_if_<std::is_enum<T>::value> tracer_any_(T n)
-{
-    return tracer_any_((typename std::underlying_type<T>::type)n);
-}
-
-/* What converts to a number, such as std::atomic<int>. */
-template <class T>
-TRACER_INLINE_
-    tracer_value_if_<std::is_class<T>::value && std::is_convertible<const T &, double>::value>
-    tracer_any_(const T &object)
-{
-    return tracer_any_(+object);
-}
-}
-
-#else
-TRACER_INLINE_ struct tracer_value_ tracer_pointer_(const volatile void *pointer)
-{
-    return tracer_tagged_(TRACER_TYPE_POINTER, (uintptr_t)pointer);
-}
-
-#ifdef __GNUC__
-/* The comma makes arrays decay and lets typeof take a bit-field. gcc gives a bit-field a type that
- * _Generic cannot name, so it lands in `default`, where a signed 64 bits hold it. A 128-bit integer
- * selects something that cannot be called. */
-#define TRACER_POINTER_CLASS_ 5
-#define TRACER_ANY_(...) \
-    __extension__ TRACER_CONVERTER_ (*(__typeof__((void)0, (__VA_ARGS__)) *)0)((__VA_ARGS__))
-/* clang-format off */
-#define TRACER_CONVERTER_(sample)                                                            \
-    _Generic(sample,                                                                         \
-        _Bool: tracer_flag_,                                                                 \
-        char *: tracer_text_, const char *: tracer_text_,                                    \
-        float: tracer_float_, double: tracer_float_, long double: tracer_float_,             \
-        unsigned char: tracer_unsigned_, unsigned short: tracer_unsigned_,                   \
-        unsigned: tracer_unsigned_, unsigned long: tracer_unsigned_,                         \
-        unsigned long long: tracer_unsigned_,                                                \
-        TRACER_TOO_WIDE_                                                                     \
-        default: __builtin_choose_expr(__builtin_classify_type(sample) == TRACER_POINTER_CLASS_, \
-                                       tracer_pointer_, tracer_signed_))
-#ifdef __SIZEOF_INT128__
-#define TRACER_TOO_WIDE_ __int128_t: "at most 64 bits", __uint128_t: "at most 64 bits",
-#else
-#define TRACER_TOO_WIDE_
-#endif
-/* clang-format on */
-#else
-#define TRACER_ANY_(...) ((void)(__VA_ARGS__), tracer_signed_(0))
-#endif
-#endif
+#define TRACER_NO_ARGUMENT_ \
+    "TRACER_ARG takes a number of at most 64 bits, a bool, an enum, a string or a pointer"
+#define TRACER_NO_NUMBER_ "TRACER_COUNTER takes an integer or a floating-point number"
 
 #endif
