@@ -292,3 +292,14 @@ struct timeline_summary drawing_assert(const char *script, struct timeline_filte
     drawing_free(&drawing);
     return drawing.summary;
 }
+
+void drawing_assert_same(const char *script, const char *other)
+{
+    struct drawing drawing = drawing_of(script, NULL);
+    char *text = drawing_text(&drawing);
+
+    assert_true(drawing.items.count > 100);
+    assert_int_equal(assert_drawn(other, text).events, drawing.summary.events);
+    drawing_free(&drawing);
+    free(text);
+}

@@ -48,3 +48,5 @@ void drawing_free(struct drawing *drawing);
 struct timeline_summary drawing_assert(const char *script, struct timeline_filter *filter,
                                        const char *expected);
 #define assert_drawn(script, expected) drawing_assert(script, NULL, expected)
+/* Two scripts, of over a hundred items, give the same drawing. */
+void drawing_assert_same(const char *script, const char *other);

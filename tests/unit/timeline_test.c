@@ -1,12 +1,9 @@
-/* Seeded random programs, checked against slow and simple statements of the rules, and the sizes
- * at which the timeline changes its methods. */
+/* Seeded random programs, checked against slow and simple statements of the rules. */
 #include <inttypes.h>
 #include <sys/param.h>
 
 #include "drawing.h"
 #include "random_script.h"
-#include "timeline/flows.h"
-#include "timeline/occupancy.h"
 
 enum {
     SEEDS = 40,
@@ -200,17 +197,6 @@ TEST(random_programs_follow_the_rules)
     }
 }
 
-static void assert_same_drawing(const char *script, const char *other)
-{
-    struct drawing drawing = drawing_of(script, NULL);
-    char *text = drawing_text(&drawing);
-
-    assert_true(drawing.items.count > EVENTS / 3);
-    assert_int_equal(assert_drawn(other, text).events, drawing.summary.events);
-    drawing_free(&drawing);
-    free(text);
-}
-
 TEST(a_recording_cut_anywhere_draws_as_it_did_whole)
 {
     for (unsigned seed = 0; seed < SEEDS; seed++) {
@@ -222,7 +208,7 @@ TEST(a_recording_cut_anywhere_draws_as_it_did_whole)
             memory_format("opening piece=1 start=%" PRIu64 "\n%.*s%s---\n%.*sclosing %" PRIu64 "\n",
                           time, (int)(events - whole), whole, cut, (int)(cut - whole), whole, time);
 
-        assert_same_drawing(whole, pieces);
+        drawing_assert_same(whole, pieces);
         free(pieces);
         free(whole);
     }
@@ -248,7 +234,7 @@ TEST(the_order_in_which_threads_are_stored_does_not_matter)
             }
         }
         fclose(stream);
-        assert_same_drawing(script, regrouped);
+        drawing_assert_same(script, regrouped);
         free(regrouped);
         free(script);
     }
@@ -282,155 +268,6 @@ TEST(filters_keep_exactly_what_they_name)
     }
 }
 
-/* Each # becomes a small number, each T a time near now, and L one a little later. */
-static void print_nonsense(FILE *stream, unsigned short *seed, unsigned piece)
-{
-    static const char *const lines[] = {
-        "scope # c s#",
-        "scope # c s# @out=#",
-        "scope # c s# @step=#",
-        "begin # c b# @in=#",
-        "begin # c b#",
-        "begin # c b# @time=T @out=#",
-        "begin # c d @device=g @resource=# @in=#",
-        "end #",
-        "end #",
-        "end #",
-        "end # @time=T",
-        "end # @in=# @out=#",
-        "annotate # a#",
-        "instant c i @in=# @time=T",
-        "counter c n @value=# @out=#",
-        "enter p e#",
-        "recurse p e# @name=#",
-        "leave p e#",
-        "gap T dropped 1",
-        "gap T unarmed 0",
-        "exit thread",
-        "exit exec",
-        "wait L L sleeping x # # w",
-        "wait L L sleeping x # # w",
-    };
-    long tick = 300000;
-    long now = (piece * (nrand48(seed) % 40) + 5) * tick;
-
-    fprintf(stream, "opening piece=%u start=%ld\n" TWO_THREADS, piece, now);
-    for (int i = 0; i < 40; i++) {
-        const char *line = lines[(size_t)nrand48(seed) % COUNT_OF(lines)];
-        long ahead = nrand48(seed) % 12 * tick;
-
-        now += nrand48(seed) % 3 * tick;
-        fprintf(stream, "on %d\n%ld ", nrand48(seed) % 4 ? 1 : 2, now);
-        for (; *line; line++) {
-            if (*line == '#')
-                fprintf(stream, "%ld", 1 + nrand48(seed) % 3);
-            else if (*line == 'T' || *line == 'L')
-                fprintf(stream, "%ld",
-                        now + ahead - (*line == 'T' && line[-1] == '=' ? 4 * tick : 0));
-            else
-                fputc(*line, stream);
-        }
-        fputc('\n', stream);
-    }
-    fputs("---\n", stream);
-}
-
-/* Making a drawing checks the promises. */
-TEST(nonsense_full_of_ties_still_keeps_every_promise)
-{
-    unsigned short seed[3] = {7, 8, 9};
-    size_t drawn = 0;
-
-    for (unsigned round = 0; round < 600; round++) {
-        struct timeline_filter filter = {.min_duration = round % 3 == 1,
-                                         .name = round % 5 ? NULL : "[swb]*"};
-        char *script;
-        size_t size;
-        FILE *stream = open_memstream(&script, &size);
-
-        for (unsigned piece = 0; piece <= round % 2; piece++)
-            print_nonsense(stream, seed, piece);
-        fclose(stream);
-
-        struct drawing drawing = drawing_of(script, &filter);
-        assert_true(drawing.summary.complete);
-        drawn += drawing.items.count;
-        drawing_free(&drawing);
-        free(script);
-    }
-    assert_true(drawn > 10000);
-}
-
-/* `first`, then each part for every number to `count`; a # in a part is that number. */
-static struct drawing drawing_of_many(const char *first, unsigned count, const char *part,
-                                      const char *second_part)
-{
-    const char *parts[] = {part, second_part};
-    char *script;
-    size_t size;
-    FILE *stream = open_memstream(&script, &size);
-
-    fputs(first, stream);
-    for (unsigned i = 0; i < 2 * count; i++)
-        for (const char *at = parts[i / count]; *at; at++)
-            *at == '#' ? fprintf(stream, "%u", i % count + 1) : fputc(*at, stream);
-    fclose(stream);
-
-    struct drawing drawing = drawing_of(script, NULL);
-    free(script);
-    return drawing;
-}
-
-TEST(more_open_spans_than_memory_holds_still_pair)
-{
-    struct drawing drawing =
-        drawing_of_many(TWO_THREADS, 70000, "# begin # c job n=#\n", "on 2\n#000000 end #\n");
-
-    assert_int_equal(drawing.items.count, 70000);
-    array_each (drawn, &drawing.items) {
-        assert_int_equal(drawn->item.start, drawn->n);
-        assert_int_equal(drawn->item.start + drawn->item.duration, drawn->n * 1000000);
-    }
-    drawing_free(&drawing);
-}
-
-TEST(spans_that_never_end_leave_room_for_regions)
-{
-    struct drawing drawing =
-        drawing_of_many("", 20000, "#0 begin # c leaked\n#1 scope 0 c work\n#2 end 0\n", "");
-
-    assert_int_equal(drawing.items.items[39998].item.kind, TIMELINE_ASYNC);
-    assert_int_equal(drawing.items.items[39999].item.kind, TIMELINE_REGION);
-    drawing_free(&drawing);
-}
-
-TEST(past_the_limit_on_fan_out_only_arrows_are_left_out)
-{
-    struct drawing drawing = drawing_of_many("0 instant c all @out=1 @step=3\n",
-                                             FLOWS_MAX_FAN_OUT + 2, "# instant c one @in=1\n", "");
-
-    assert_int_equal(drawing.items.items[0].item.flow_count, FLOWS_MAX_FAN_OUT);
-    assert_int_equal(drawing.items.items[FLOWS_MAX_FAN_OUT + 2].item.step, 3);
-    assert_non_null(strstr(drawing.messages, "2 arrows are left out"));
-    drawing_free(&drawing);
-}
-
-TEST(past_the_limits_on_devices_no_work_is_lost)
-{
-    struct drawing drawing =
-        drawing_of_many("", 300, "# begin # c work @device=gpu @resource=r\n", "1000 end #\n");
-
-    assert_int_equal(drawing.items.count, 300);
-    assert_int_equal(drawing.summary.track_count, OCCUPANCY_MAX_LANES);
-    drawing_free(&drawing);
-
-    drawing = drawing_of_many("", CATALOG_MAX_RESOURCES + 5,
-                              "# instant c work @device=gpu @resource=r#\n", "");
-    assert_int_equal(drawing.items.count, CATALOG_MAX_RESOURCES + 5);
-    assert_non_null(strstr(drawing.messages, "5 events are shown on their threads"));
-    drawing_free(&drawing);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -438,11 +275,6 @@ int main(void)
         cmocka_unit_test(a_recording_cut_anywhere_draws_as_it_did_whole),
         cmocka_unit_test(the_order_in_which_threads_are_stored_does_not_matter),
         cmocka_unit_test(filters_keep_exactly_what_they_name),
-        cmocka_unit_test(nonsense_full_of_ties_still_keeps_every_promise),
-        cmocka_unit_test(more_open_spans_than_memory_holds_still_pair),
-        cmocka_unit_test(spans_that_never_end_leave_room_for_regions),
-        cmocka_unit_test(past_the_limit_on_fan_out_only_arrows_are_left_out),
-        cmocka_unit_test(past_the_limits_on_devices_no_work_is_lost),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

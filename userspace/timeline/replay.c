@@ -146,12 +146,12 @@ static inline void fill_frame(struct replay *replay, struct frame *frame,
                               const struct placed *placed, bool is_shown)
 {
     const struct stack *stack = &replay->nesting.stacks[placed->entry->thread];
-    const struct frame *holder = is_shown ? frame : placed->holder;
+    uint32_t outer = stack->frames.count > 1 ? frame[-1].replay.shown_frame : 0;
 
     frame->replay.step = placed->step.number;
     frame->replay.has_step = placed->step.is_known;
     frame->replay.shown_depth = placed->depth + is_shown;
-    frame->replay.shown_frame = holder ? (uint32_t)(holder - stack->frames.items) + 1 : 0;
+    frame->replay.shown_frame = is_shown ? (uint32_t)stack->frames.count : outer;
     frame->replay.wakes = 0;
 }
 

@@ -154,6 +154,15 @@ static void stop_reading(struct sorter *sorter)
     sorter->next = NULL;
 }
 
+static void choose_top(struct sorter *sorter)
+{
+    sorter->top = sorter->heap[0];
+    sorter->next = &sorter->top->record;
+    sorter->rival_major = UINT64_MAX;
+    for (size_t child = 1; child <= 2 && child < sorter->heap_size; child++)
+        sorter->rival_major = MIN(sorter->rival_major, sorter->heap[child]->record.key.major);
+}
+
 static void start_reading(struct sorter *sorter, size_t first, size_t count)
 {
     stop_reading(sorter);
@@ -170,20 +179,29 @@ static void start_reading(struct sorter *sorter, size_t first, size_t count)
     }
     for (size_t at = sorter->heap_size / 2; at--;)
         sink(sorter, at);
-    sorter->next = sorter->heap_size ? &sorter->heap[0]->record : NULL;
+    if (sorter->heap_size)
+        choose_top(sorter);
+}
+
+static __attribute__((noinline)) void choose_next(struct sorter *sorter, bool top_is_spent)
+{
+    if (top_is_spent && sorter->heap_size == 1) {
+        stop_reading(sorter);
+        return;
+    }
+    if (top_is_spent)
+        sorter->heap[0] = sorter->heap[--sorter->heap_size];
+    sink(sorter, 0);
+    choose_top(sorter);
 }
 
 void sorter_pop(struct sorter *sorter)
 {
-    if (!read_record(sorter, sorter->heap[0])) {
-        if (sorter->heap_size == 1) {
-            stop_reading(sorter);
-            return;
-        }
-        sorter->heap[0] = sorter->heap[--sorter->heap_size];
-    }
-    sink(sorter, 0);
-    sorter->next = &sorter->heap[0]->record;
+    struct sorter_reader *top = sorter->top;
+    bool has_more = read_record(sorter, top);
+
+    if (!has_more || top->record.key.major >= sorter->rival_major)
+        choose_next(sorter, !has_more);
 }
 
 static void merge_runs(struct sorter *sorter, size_t first, size_t count)

@@ -40,6 +40,8 @@ struct sorter {
     size_t reader_count;
     struct sorter_reader **heap;
     size_t heap_size;
+    struct sorter_reader *top;
+    uint64_t rival_major;             /* below this, the top's next record is the next of all */
     const struct sorter_record *next; /* valid until sorter_pop(); NULL at the end */
 };
 
