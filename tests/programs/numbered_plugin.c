@@ -1,0 +1,15 @@
+/* A plug-in with a site of its own. A test copies it, so that each copy is a module. */
+#include <tracer.h>
+
+int plugin_fire(long number);
+
+/* Returns whether this thread is staging in this module. */
+int plugin_fire(long number)
+{
+    TRACER_INSTANT(test, "tick", TRACER_ARG("i", number));
+
+    struct tracer_slot *slot = tracer_enter_slot_();
+    if (slot)
+        slot->busy = 0;
+    return slot != NULL;
+}
