@@ -15,7 +15,7 @@ static uint64_t convert(struct clock *clock, uint64_t ticks)
 }
 
 /* The rate jumps by up to 50 ppm every second or so, between the tracer's points. */
-static void a_steered_clock_is_followed_for_an_hour(void **state)
+TEST(a_steered_clock_is_followed_for_an_hour)
 {
     const uint64_t step = 2600000; /* ticks in about a millisecond */
     struct clock *clock = memory_zeroed(1, sizeof(*clock));
@@ -24,7 +24,6 @@ static void a_steered_clock_is_followed_for_an_hour(void **state)
     uint64_t rate = NS_PER_MS;
     unsigned seed = 1;
 
-    (void)state;
     clock_add(clock, now);
     for (int ms = 1; ms <= 3600 * 1000; ms++) {
         if (rand_r(&seed) % 1000 == 0)
@@ -40,12 +39,11 @@ static void a_steered_clock_is_followed_for_an_hour(void **state)
     free(clock);
 }
 
-static void ticks_outside_the_points_are_clamped_or_refused(void **state)
+TEST(ticks_outside_the_points_are_clamped_or_refused)
 {
     struct clock *clock = memory_zeroed(1, sizeof(*clock));
     struct clock_span span;
 
-    (void)state;
     clock_add(clock, (struct clock_point){1000 * NS_PER_S, 5000});
     clock_add(clock, (struct clock_point){1000 * NS_PER_S + 2000, 6000});
     assert_int_equal(convert(clock, 1000 * NS_PER_S + 1000), 5500);
@@ -56,11 +54,10 @@ static void ticks_outside_the_points_are_clamped_or_refused(void **state)
     free(clock);
 }
 
-static void ticks_older_than_the_recent_points_still_convert(void **state)
+TEST(ticks_older_than_the_recent_points_still_convert)
 {
     struct clock *clock = memory_zeroed(1, sizeof(*clock));
 
-    (void)state;
     for (uint64_t second = 1; second < UINT64_C(3) * CLOCK_POINTS; second++)
         clock_add(clock, (struct clock_point){2 * second * NS_PER_S, second * NS_PER_S});
     assert_int_equal(convert(clock, 5 * NS_PER_S), 5 * NS_PER_S / 2);

@@ -16,9 +16,8 @@ static bool allows(const char *text, const char *category)
     return allowed;
 }
 
-static void terms_apply_from_left_to_right(void **state)
+TEST(terms_apply_from_left_to_right)
 {
-    (void)state;
     assert_true(mask_allows(&(struct mask){0}, text_of("io")));
     assert_true(allows("io,net", "net"));
     assert_false(allows("io,net", "gc"));
@@ -30,11 +29,10 @@ static void terms_apply_from_left_to_right(void **state)
     assert_false(allows("run", "run_closure"));
 }
 
-static void empty_terms_and_stray_marks_are_refused(void **state)
+TEST(empty_terms_and_stray_marks_are_refused)
 {
     static const char *const bad[] = {"", " ", "io,", ",io", "io,,net", "!", "!!io", "io!"};
 
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         struct mask mask = {0};
 
@@ -43,11 +41,10 @@ static void empty_terms_and_stray_marks_are_refused(void **state)
     }
 }
 
-static void a_category_that_nobody_has_is_named_as_typed(void **state)
+TEST(a_category_that_nobody_has_is_named_as_typed)
 {
     struct mask mask = {0};
 
-    (void)state;
     assert_int_equal(mask_parse(&mask, "ALL, IO ,! Nett"), 0);
     mask_allows(&mask, text_of("io"));
     assert_string_equal(mask_unseen(&mask), "Nett");
@@ -67,13 +64,12 @@ static char *misspell(char *at, const char *word, unsigned *seed)
     return at;
 }
 
-static void random_masks_agree_with_a_set_of_bits(void **state)
+TEST(random_masks_agree_with_a_set_of_bits)
 {
     static const char *const words[] = {"io", "io_wait", "run_closure", "gc", "all"};
     const unsigned all = COUNT_OF(words) - 1;
     unsigned seed = 1;
 
-    (void)state;
     for (int round = 0; round < 5000; round++) {
         char text[512];
         char *at = text;
@@ -85,7 +81,8 @@ static void random_masks_agree_with_a_set_of_bits(void **state)
             bool negated = rand_r(&seed) % 2;
 
             enabled = !negated ? enabled | bits : (term == 0 ? ~0U : enabled) & ~bits;
-            at = misspell(stpcpy(stpcpy(at, term ? "," : ""), negated ? "!" : ""), words[word], &seed);
+            at = misspell(stpcpy(stpcpy(at, term ? "," : ""), negated ? "!" : ""), words[word],
+                          &seed);
         }
         *at = '\0';
         for (unsigned i = 0; i < all; i++)

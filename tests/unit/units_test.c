@@ -11,7 +11,8 @@ struct example {
     int64_t value; /* or a negative errno */
 };
 
-static void check(int (*parse)(const char *, uint64_t *), const struct example *examples, size_t count)
+static void check(int (*parse)(const char *, uint64_t *), const struct example *examples,
+                  size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         uint64_t value;
@@ -22,34 +23,41 @@ static void check(int (*parse)(const char *, uint64_t *), const struct example *
     }
 }
 
-static void durations(void **state)
+TEST(durations)
 {
     static const struct example examples[] = {
-        {"500ms", 500000000},   {" 1.5 S\r\n", 1500000000}, {"1m30s", 90000000000},
-        {"2 minutes", 120000000000}, {"7\u00b5s", 7000},    {".25us", 250},
-        {"0", 0},               {"1.000000001s", 1000000001}, {"5", -EINVAL},
-        {"", -EINVAL},          {"-1s", -EINVAL},           {"1,5s", -EINVAL},
-        {"1s5", -EINVAL},       {"1 fortnight", -EINVAL},   {"999999999d", -ERANGE},
+        {"500ms", 500000000},
+        {" 1.5 S\r\n", 1500000000},
+        {"1m30s", 90000000000},
+        {"2 minutes", 120000000000},
+        {"7\u00b5s", 7000},
+        {".25us", 250},
+        {"0", 0},
+        {"1.000000001s", 1000000001},
+        {"5", -EINVAL},
+        {"", -EINVAL},
+        {"-1s", -EINVAL},
+        {"1,5s", -EINVAL},
+        {"1s5", -EINVAL},
+        {"1 fortnight", -EINVAL},
+        {"999999999d", -ERANGE},
     };
 
-    (void)state;
     check(units_parse_duration, examples, COUNT_OF(examples));
 }
 
-static void sizes(void **state)
+TEST(sizes)
 {
     static const struct example examples[] = {
-        {"4096", 4096},   {"64k", 65536},  {"64 MB", 67108864}, {"1.5GiB", 1610612736},
-        {"1.5", -EINVAL}, {"K", -EINVAL},  {"1K1", -EINVAL},    {"99999999T", -ERANGE},
+        {"4096", 4096},   {"64k", 65536}, {"64 MB", 67108864}, {"1.5GiB", 1610612736},
+        {"1.5", -EINVAL}, {"K", -EINVAL}, {"1K1", -EINVAL},    {"99999999T", -ERANGE},
     };
 
-    (void)state;
     check(units_parse_size, examples, COUNT_OF(examples));
 }
 
-static void are_shown_to_three_digits(void **state)
+TEST(are_shown_to_three_digits)
 {
-    (void)state;
     assert_string_equal(units_duration(999).text, "999 ns");
     assert_string_equal(units_duration(1250000).text, "1.25 ms");
     assert_string_equal(units_duration(600 * NS_PER_S).text, "600 s");
