@@ -184,7 +184,7 @@ int session_open(struct session *session, struct record_options *options, struct
 {
     session->options = options;
     session->launch = launch;
-    session->store.fd = -1;
+    session->store = (struct store){options, .fd = -1};
     session->arming =
         (struct arming){&session->modules, &session->roster, &session->journal, .launch = launch};
 
