@@ -39,9 +39,16 @@ void catalog_forget_ids(struct catalog *catalog)
     memset(catalog->recent, 0, sizeof(catalog->recent));
 }
 
-static struct text keep(struct catalog *catalog, struct text text)
+/* Not interned, since a thread may take a new name for each task. */
+static void set_name(struct text *name, struct text text)
 {
-    return labels_intern(&catalog->labels, text).text;
+    char room[LABELS_CLEAN_SIZE(CAPTURE_MAX_NAME)];
+
+    text = labels_clean(text, false, room);
+
+    char *bytes = memory_resize((char *)name->bytes, text.length + 1, 1);
+    *(char *)mempcpy(bytes, text.bytes, text.length) = '\0';
+    *name = (struct text){bytes, text.length};
 }
 
 void catalog_define_site(struct catalog *catalog, const struct capture_site *site)
@@ -88,7 +95,7 @@ static struct process *add_process(struct catalog *catalog, struct text name)
 
     process->index = (uint32_t)catalog->processes.count;
     process->host = catalog->host;
-    process->name = name;
+    set_name(&process->name, name);
     start_life(catalog, process);
     array_push(&catalog->processes, process);
     return process;
@@ -110,7 +117,7 @@ void catalog_define_process(struct catalog *catalog, const struct capture_proces
     struct process *defined = reach_process(catalog, process->id);
 
     defined->pid = process->pid;
-    defined->name = keep(catalog, process->name);
+    set_name(&defined->name, process->name);
 }
 
 static struct thread *add_thread(struct catalog *catalog, struct process *process)
@@ -135,14 +142,14 @@ void catalog_define_thread(struct catalog *catalog, const struct capture_thread 
         defined->tid = thread->tid;
         add_id(catalog, CATALOG_THREAD, thread->id, catalog->threads.count);
     }
-    defined->name = keep(catalog, thread->name);
+    set_name(&defined->name, thread->name);
 }
 
 struct thread *catalog_unknown_thread(struct catalog *catalog)
 {
     if (!catalog->unknown_thread) {
         catalog->unknown_thread = add_thread(catalog, add_process(catalog, text_of("tracer")));
-        catalog->unknown_thread->name = text_of("missing events");
+        set_name(&catalog->unknown_thread->name, text_of("missing events"));
     }
     return catalog->unknown_thread;
 }
@@ -162,7 +169,8 @@ void catalog_define_stack(struct catalog *catalog, const struct capture_stack *s
         at = mempcpy(at, stack->frames[i].bytes, stack->frames[i].length);
         *at++ = '\n';
     }
-    array_push(&catalog->stacks, keep(catalog, (struct text){lines, size - 1}));
+    array_push(&catalog->stacks,
+               labels_intern(&catalog->labels, (struct text){lines, size - 1}).text);
     add_id(catalog, CATALOG_STACK, stack->id, catalog->stacks.count);
     free(lines);
 }
@@ -213,10 +221,14 @@ void catalog_free(struct catalog *catalog)
     HASH_CLEAR(hh, catalog->resource_table);
     array_each (site, &catalog->sites)
         free(*site);
-    array_each (process, &catalog->processes)
+    array_each (process, &catalog->processes) {
+        free((char *)(*process)->name.bytes);
         free(*process);
-    array_each (thread, &catalog->threads)
+    }
+    array_each (thread, &catalog->threads) {
+        free((char *)(*thread)->name.bytes);
         free(*thread);
+    }
     array_each (resource, &catalog->resources)
         free(*resource);
     array_free(&catalog->sites);

@@ -23,8 +23,9 @@ struct draft {
     uint64_t clock_shift; /* from the clock of the recording being read to the common axis */
     uint64_t start;
     uint64_t end;
-    uint64_t anchors; /* handed out so far */
-    uint64_t arrows;  /* the same */
+    uint64_t anchors;     /* handed out so far */
+    uint64_t arrows;      /* the same */
+    size_t foreign_bytes; /* see foreign.c */
 
     /* Which of the later passes have anything to do. */
     bool may_overlap; /* a span may be in the way of a scope */

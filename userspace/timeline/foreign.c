@@ -5,8 +5,15 @@
 #include "timeline/values.h"
 
 enum {
-    MAX_DEPTH = 4096
+    MAX_DEPTH = 4096,
+    MAX_BYTES = 16 * 1024 * 1024, /* held by all threads together */
 };
+
+static void release(struct draft *draft, struct foreign_begin *begin)
+{
+    draft->foreign_bytes -= sizeof(*begin) + begin->held.capacity;
+    held_free(&begin->held);
+}
 
 /* Leaves only the outermost `count` open. */
 static void abandon(struct foreign *foreign, struct draft *draft, size_t count, uint64_t time)
@@ -15,7 +22,7 @@ static void abandon(struct foreign *foreign, struct draft *draft, size_t count, 
         struct foreign_begin *inner = &foreign->open.items[--foreign->open.count];
 
         draft_add_unfinished(draft, &inner->held.moment, MIN(time, inner->doubt));
-        held_free(&inner->held);
+        release(draft, inner);
     }
 }
 
@@ -71,10 +78,13 @@ void foreign_begin(struct foreign *foreign, struct draft *draft, const struct mo
             abandon(foreign, draft, predecessor - 1, begin->time);
     }
     /* Dropping only the newest would hand its end to the begin round it. */
-    if (foreign->open.count == MAX_DEPTH)
+    if (foreign->open.count == MAX_DEPTH || draft->foreign_bytes > MAX_BYTES)
         abandon(foreign, draft, 0, begin->time);
     array_push(&foreign->open, (struct foreign_begin){.doubt = NEVER});
-    held_set(&foreign->open.items[foreign->open.count - 1].held, begin);
+
+    struct foreign_begin *added = &foreign->open.items[foreign->open.count - 1];
+    held_set(&added->held, begin);
+    draft->foreign_bytes += sizeof(*added) + added->held.capacity;
 }
 
 void foreign_end(struct foreign *foreign, struct draft *draft, const struct moment *end)
@@ -90,9 +100,9 @@ void foreign_end(struct foreign *foreign, struct draft *draft, const struct mome
     }
     abandon(foreign, draft, depth, end->time);
 
-    struct held *begin = &foreign->open.items[--foreign->open.count].held;
-    draft_add_region(draft, &begin->moment, end);
-    held_free(begin);
+    struct foreign_begin *begin = &foreign->open.items[--foreign->open.count];
+    draft_add_region(draft, &begin->held.moment, end);
+    release(draft, begin);
 }
 
 void foreign_doubt(struct foreign *foreign, uint64_t time)

@@ -1,6 +1,7 @@
 #include "timeline/pairing.h"
 
 #include <sys/param.h>
+#include <unistd.h>
 
 enum {
     MAX_OPEN = 1 << 15,
@@ -13,6 +14,9 @@ void pairing_init(struct pairing *pairing, struct draft *draft)
         .buckets = memory_zeroed(1 << PAIRING_BUCKET_BITS, sizeof(*pairing->buckets)),
         .begins = memory_zeroed(MAX_OPEN + 1, sizeof(*pairing->begins)),
     };
+    if (getentropy(&pairing->multiplier, sizeof(pairing->multiplier)))
+        pairing->multiplier = UINT64_C(0x9e3779b97f4a7c15);
+    pairing->multiplier |= 1;
     strays_init(&pairing->strays, draft);
 }
 

@@ -21,6 +21,7 @@ struct open_begin {
 /* That of one recording. */
 struct pairing {
     struct strays strays;
+    uint64_t multiplier; /* of the hash; random, so that no capture can be made to collide */
     uint32_t *buckets;
     struct open_begin *begins; /* the first is not used, so that 0 is none */
     uint32_t used;
@@ -33,9 +34,10 @@ struct pairing {
 static inline uint32_t *pairing_find(struct pairing *pairing, struct token token)
 {
     /* Tokens count up, and neighbours should share a cache line. */
-    uint64_t mixed = ((token.value >> PAIRING_BUCKET_BITS) + ((uint64_t)token.life << 34)) *
-                     UINT64_C(0x9e3779b97f4a7c15);
-    uint32_t *link = &pairing->buckets[((mixed >> 40) + token.value) % (1 << PAIRING_BUCKET_BITS)];
+    uint64_t mixed =
+        ((token.value >> PAIRING_BUCKET_BITS) + ((uint64_t)token.life << 34)) * pairing->multiplier;
+    uint32_t *link = &pairing->buckets[((mixed >> (64 - PAIRING_BUCKET_BITS)) + token.value) %
+                                       (1 << PAIRING_BUCKET_BITS)];
 
     while (*link && !token_equal(pairing->begins[*link].token, token))
         link = &pairing->begins[*link].next;
