@@ -6,10 +6,10 @@ BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
 BUILD ?= build
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
-INCLUDES := -Iuserspace -Iinclude -Iusdt -isystem $(BUILD)/generated
-COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
-MACHINE := $(shell $(CC) -dumpmachine)
-BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Wno-unused-parameter -Iinclude -Iusdt -Ivmlinux \
+C_DIALECT := -std=gnu11 -D_GNU_SOURCE -Iuserspace -Iinclude -Iusdt -isystem $(BUILD)/generated
+COMPILE = $(CC) $(C_DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+MACHINE = $(shell $(CC) -dumpmachine)
+BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Wno-unused-parameter -Iinclude -Iusdt -Ivmlinux \
 	-D__TARGET_ARCH_$(if $(filter aarch64%,$(MACHINE)),arm64,x86) \
 	-idirafter /usr/include/$(firstword $(subst -, ,$(MACHINE)))-linux-gnu
 LIBS := -Wl,--as-needed -lbpf -lelf -lz -lm -pthread
@@ -20,27 +20,35 @@ else
 say = @printf '  %-6s %s\n' $(1) $@;
 endif
 
-MAINS := $(wildcard userspace/cli/tracer.c userspace/cli/trace2json.c)
-PROGRAMS := $(basename $(notdir $(MAINS)))
-SOURCES := $(filter-out $(MAINS),$(wildcard userspace/*/*.c))
+# In `make -j deps test`, whatever needs a package waits for it.
+DEPS := $(filter deps,$(MAKECMDGOALS))
+
+# A build in another directory keeps its programs there.
+BIN := $(if $(filter build,$(BUILD)),.,$(BUILD))
+PROGRAMS := $(BIN)/tracer $(BIN)/trace2json
+SOURCES := $(filter-out %/tracer.c %/trace2json.c,$(wildcard userspace/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
 
 .PHONY: all unit-tests test clean
+.PHONY: deps demo lint
 .DELETE_ON_ERROR:
 .SECONDARY:
 
 all: $(PROGRAMS)
 
-$(BUILD)/%.o: %.c
+deps:
+	@scripts/deps $(filter-out deps,$(MAKECMDGOALS))
+
+$(BUILD)/%.o: %.c | $(DEPS)
 	@mkdir -p $(@D)
 	$(call say,CC) $(COMPILE) -c $< -o $@
 
 # Vector loads of fields that were just stored one by one stall the per-event paths.
 $(BUILD)/userspace/timeline/%.o $(BUILD)/userspace/capture/%.o: COMPILE += -fno-tree-slp-vectorize
 
-$(BUILD)/bpf/tracer.bpf.o: bpf/tracer.bpf.c
+$(BUILD)/bpf/tracer.bpf.o: bpf/tracer.bpf.c | $(DEPS)
 	@mkdir -p $(@D)
 	$(call say,BPF) $(CLANG) $(BPF_FLAGS) -MMD -MP -c $< -o $@
 
@@ -50,7 +58,7 @@ $(BUILD)/generated/tracer.skel.h: $(BUILD)/bpf/tracer.bpf.o
 	$(call say,SKEL) $(BPFTOOL) gen object $(BUILD)/bpf/linked.o $< && \
 		$(BPFTOOL) gen skeleton $(BUILD)/bpf/linked.o name tracer_bpf >$@
 
-$(BUILD)/generated/syscall_names.h:
+$(BUILD)/generated/syscall_names.h: | $(DEPS)
 	@mkdir -p $(@D)
 	$(call say,GEN) $(CC) -dM -E -include asm/unistd.h - </dev/null | \
 		sed -n 's/^#define __NR_\([a-z0-9_]*\) .*/[__NR_\1] = "\1",/p' | sort >$@
@@ -61,7 +69,9 @@ $(BUILD)/userspace/record/waits.o: $(BUILD)/generated/syscall_names.h
 $(BUILD)/stages.a: $(OBJECTS)
 	$(call say,AR) rm -f $@ && $(AR) qcs $@ $^
 
-$(PROGRAMS): %: $(BUILD)/userspace/cli/%.o $(BUILD)/stages.a
+$(BIN)/tracer: $(BUILD)/userspace/cli/tracer.o $(BUILD)/stages.a
+$(BIN)/trace2json: $(BUILD)/userspace/cli/trace2json.o $(BUILD)/stages.a
+$(PROGRAMS):
 	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/stages.a
@@ -71,12 +81,25 @@ $(BUILD)/tests/programs/make_capture: %: %.o $(BUILD)/tests/unit/capture_script.
 		$(BUILD)/tests/unit/random_script.o $(BUILD)/stages.a
 	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
+$(BUILD)/examples/compress: $(BUILD)/usdt/examples/compress.o
+	@mkdir -p $(@D)
+	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) $^ -lz -pthread -o $@
+
+demo: all $(BUILD)/examples/compress
+	scripts/as-root $(BIN)/tracer -o demo.trc -- $(BUILD)/examples/compress -c 4096 docs/*.md userspace/*/*.c
+	$(BIN)/trace2json demo.trc -o demo.json
+	@echo 'Open demo.json at https://ui.perfetto.dev, or run: $(BIN)/tracer report demo.trc'
+
 unit-tests: $(UNIT_TESTS) $(BUILD)/tests/programs/make_capture
 
 test: all unit-tests
-	@tests/run
+	@BUILD=$(BUILD) tests/run
+
+# FILES=... narrows it.
+lint: $(BUILD)/generated/tracer.skel.h $(BUILD)/generated/syscall_names.h
+	@C_FLAGS='$(C_DIALECT) $(WARNINGS)' BPF_FLAGS='$(BPF_FLAGS)' scripts/lint $(FILES)
 
 clean:
-	rm -rf $(BUILD) tracer trace2json
+	rm -rf $(BUILD) $(PROGRAMS) demo.trc demo.json
 
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
