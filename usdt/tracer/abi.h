@@ -46,7 +46,10 @@ enum tracer_kind {
     TRACER_KIND_EAGER,  /* every thread counts as hot */
     /* Parts of the module. */
     TRACER_KIND_DELIVERY, /* `probe` is the delivery probe */
-    TRACER_KIND_NAMES     /* `word` is a struct tracer_names */
+    TRACER_KIND_NAMES,    /* `word` is a struct tracer_names */
+    /* A word that is raised while its level is recorded, in whichever category. A site that learns
+     * its level at run time has level 0, and tests one of these too. */
+    TRACER_KIND_LEVEL
 };
 
 /* One entry of the sites section. Each offset counts from its own field. */

@@ -114,7 +114,7 @@ static bool check_probes(const struct procfs *procfs)
 
     inventory_sort(&inventory);
     array_each (row, &inventory.rows)
-        sites += row->level != 0;
+        sites += row->is_site;
     size_t others = inventory.rows.count - sites;
     inventory_free(&inventory);
 

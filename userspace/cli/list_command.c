@@ -113,9 +113,12 @@ static void print_table(const struct inventory *inventory)
     array_each (row, &inventory->rows) {
         print_cell(row->category, category);
         print_cell(row->name, name);
-        printf("%-5c  %-7s  ", row->level ? '0' + row->level % 10 : '-', row->kind);
-        text_print(stdout, text_of(row->place));
         if (row->level)
+            printf("%-5u  %-7s  ", row->level, row->kind);
+        else
+            printf("%-5s  %-7s  ", row->is_site ? "any" : "-", row->kind);
+        text_print(stdout, text_of(row->place));
+        if (row->is_site)
             printf(":%u", row->line);
         putchar('\n');
     }
@@ -126,7 +129,7 @@ static void print_categories(const struct inventory *inventory)
     const char *last = "";
 
     array_each (row, &inventory->rows) {
-        if (row->level && strcmp(row->category, last) != 0) {
+        if (row->is_site && strcmp(row->category, last) != 0) {
             text_print(stdout, text_of(row->category));
             putchar('\n');
             last = row->category;

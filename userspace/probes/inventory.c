@@ -29,7 +29,7 @@ static void add_sites(struct inventory *inventory, struct sites *sites, const st
         array_push(&inventory->rows,
                    (struct inventory_row){memory_string(text.category), memory_string(text.name),
                                           memory_string(text.file), kind_names[site->kind],
-                                          site->level, site->line});
+                                          site->level, site->line, .is_site = true});
     }
 }
 
@@ -105,7 +105,7 @@ static int compare_rows(const void *first, const void *second)
     const struct inventory_row *a = first;
     const struct inventory_row *b = second;
     const int orders[] = {
-        compare_numbers(!a->level, !b->level),
+        compare_numbers(!a->is_site, !b->is_site),
         strcmp(a->category, b->category),
         strcmp(a->place, b->place),
         compare_numbers(a->line, b->line),

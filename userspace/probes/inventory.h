@@ -10,8 +10,9 @@ struct inventory_row {
     char *name;
     char *place; /* the source file; for another program's probe, the module */
     const char *kind;
-    unsigned level; /* 0 for another program's probe */
+    unsigned level; /* 0 if it is chosen at run time */
     unsigned line;
+    bool is_site; /* and not another program's probe */
 };
 
 /* All zero is empty. */

@@ -78,6 +78,7 @@ static int add_entry(struct sites *sites, const struct image *image,
     case TRACER_KIND_ANCHOR:
         return 0;
     case TRACER_KIND_WORD:
+    case TRACER_KIND_LEVEL:
     case TRACER_KIND_ACTIVE:
     case TRACER_KIND_STAGE:
     case TRACER_KIND_EAGER:

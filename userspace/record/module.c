@@ -26,6 +26,8 @@ static bool wants(const struct modules *modules, const struct site_word *word)
     case TRACER_KIND_WORD:
         return mask_allows(&options->mask, text_of(word->category)) &&
                word->level <= options->level;
+    case TRACER_KIND_LEVEL:
+        return word->level <= options->level;
     case TRACER_KIND_STAGE:
         return modules->batching;
     case TRACER_KIND_EAGER:
