@@ -84,7 +84,7 @@ EOF
 
 @test "a capture with no events gives valid files" {
     convert json csv folded </dev/null
-    same "$(events t.json .)" ""
+    same "$(jq -c '.traceEvents | map(select(.ph != "M"))' t.json)" "[]"
     same "$(wc -l <t.csv)" 1
     [ ! -s t.folded ]
 }

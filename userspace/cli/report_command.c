@@ -126,8 +126,7 @@ static int add_item(void *context, const struct timeline_item *item)
 {
     struct report *report = context;
 
-    if (report->slowest_count)
-        slowest_add(&report->slowest, item);
+    slowest_add(&report->slowest, item);
     return report->tally ? tally_add(report->tally, item) : 0;
 }
 
@@ -144,7 +143,10 @@ static int run(struct report *report)
         report->tally = tally_create(&report->request.grouping, report->summary, report->tree);
     slowest_open(&report->slowest, report->summary, report->slowest_count);
 
-    error = timeline_walk(timeline, add_item, report);
+    if (report->slowest_count)
+        error = timeline_walk(timeline, add_item, report);
+    else
+        error = timeline_walk(timeline, tally_add, report->tally);
     if (!error)
         error = print_report(report);
 

@@ -185,8 +185,9 @@ static void add_begin(struct perfetto *perfetto, struct sequence *sequence,
     end_event(perfetto, &packet, item->flow_count ? put_flows(sequence, at, item) : at);
 }
 
-static inline void add_end(struct perfetto *perfetto, struct sequence *sequence,
-                           struct open_region region, uint64_t uuid)
+static inline __attribute__((always_inline)) void add_end(struct perfetto *perfetto,
+                                                          struct sequence *sequence,
+                                                          struct open_region region, uint64_t uuid)
 {
     struct packet packet;
     char *at = begin_event(perfetto, &packet, sequence, TYPE_END, uuid, region.end,

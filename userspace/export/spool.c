@@ -134,11 +134,11 @@ static int add_page(struct spool *spool, uint32_t index)
     return 0;
 }
 
-int spool_write(struct spool *spool, uint32_t index, struct text bytes)
+static __attribute__((noinline)) int write_across_pages(struct spool *spool, uint32_t index,
+                                                        struct text bytes)
 {
     struct stream *stream = &spool->streams.items[index];
 
-    stream->size += bytes.length;
     while (bytes.length) {
         size_t used = stream->held % PAGE_BYTES;
         size_t part = MIN(bytes.length, PAGE_BYTES - used);
@@ -147,9 +147,22 @@ int spool_write(struct spool *spool, uint32_t index, struct text bytes)
             break;
         memmove(spool->pages[stream->last_page] + used, bytes.bytes, part);
         stream->held += (uint32_t)part;
-        bytes = (struct text){bytes.bytes + part, bytes.length - part};
+        bytes = text_from(bytes, part);
     }
     return spool->scratch.error;
+}
+
+int spool_write(struct spool *spool, uint32_t index, struct text bytes)
+{
+    struct stream *stream = &spool->streams.items[index];
+    size_t used = stream->held % PAGE_BYTES;
+
+    stream->size += bytes.length;
+    if (used == 0 || used + bytes.length > PAGE_BYTES)
+        return write_across_pages(spool, index, bytes);
+    stream->held += (uint32_t)bytes.length;
+    memmove(spool->pages[stream->last_page] + used, bytes.bytes, bytes.length);
+    return 0;
 }
 
 static void copy_extent(struct spool *spool, struct extent extent, struct sink *sink)

@@ -13,7 +13,7 @@ enum {
     OCTAVES = 64 - BUCKET_BITS + 1,
 };
 
-static void count_value(uint32_t **octaves, uint64_t value)
+static inline void count_value(uint32_t **octaves, uint64_t value)
 {
     unsigned octave = value < BUCKETS ? 0 : 64 - BUCKET_BITS - (unsigned)__builtin_clzll(value);
 
@@ -35,28 +35,38 @@ static void switch_to_buckets(struct distribution *distribution)
 {
     uint32_t **octaves = memory_zeroed(OCTAVES, sizeof(*octaves));
 
-    for (uint64_t i = 0; i < distribution->count; i++)
+    for (uint64_t i = 0; i < EXACT_SAMPLES; i++)
         count_value(octaves, distribution->samples[i]);
     free(distribution->samples);
     distribution->octaves = octaves;
 }
 
+static __attribute__((noinline)) void add_early(struct distribution *distribution, uint64_t value)
+{
+    uint64_t count = distribution->count++;
+
+    if (count == 0)
+        distribution->min = value;
+    if (count == EXACT_SAMPLES) {
+        switch_to_buckets(distribution);
+        count_value(distribution->octaves, value);
+        return;
+    }
+    if ((count & (count - 1)) == 0)
+        distribution->samples = memory_resize(distribution->samples, 2 * count, sizeof(value));
+    distribution->samples[count] = value;
+}
+
 void distribution_add(struct distribution *distribution, uint64_t value)
 {
-    uint64_t count = distribution->count;
-
-    if (count == EXACT_SAMPLES)
-        switch_to_buckets(distribution);
-    if (count >= EXACT_SAMPLES) {
-        count_value(distribution->octaves, value);
-    } else {
-        if ((count & (count - 1)) == 0)
-            distribution->samples = memory_resize(distribution->samples, 2 * count, sizeof(value));
-        distribution->samples[count] = value;
-    }
-    distribution->min = count ? MIN(distribution->min, value) : value;
+    distribution->min = MIN(distribution->min, value);
     distribution->max = MAX(distribution->max, value);
+    if (distribution->count <= EXACT_SAMPLES) {
+        add_early(distribution, value);
+        return;
+    }
     distribution->count++;
+    count_value(distribution->octaves, value);
 }
 
 static int compare_samples(const void *left, const void *right)

@@ -14,14 +14,10 @@ static const char *const titles[] = {
     [GROUPING_THREAD] = "thread", [GROUPING_DEVICE] = "device",     [GROUPING_STEP] = "step",
 };
 
-static bool has(const struct grouping *grouping, enum grouping_kind kind)
-{
-    return grouping->kinds >> kind & 1;
-}
-
 static int add_column(struct grouping *grouping, enum grouping_kind kind, const char *title)
 {
-    size_t ids = (size_t)has(grouping, GROUPING_PID) + has(grouping, GROUPING_TID);
+    size_t ids =
+        (size_t)grouping_has(grouping, GROUPING_PID) + grouping_has(grouping, GROUPING_TID);
 
     for (size_t i = 0; i < grouping->count; i++)
         if (strcmp(grouping->columns[i].title, title) == 0)
@@ -80,23 +76,6 @@ void grouping_free(struct grouping *grouping)
 {
     while (grouping->count)
         free(grouping->columns[--grouping->count].title);
-}
-
-bool grouping_sign(const struct grouping *grouping, const struct timeline_item *item,
-                   struct grouping_signature *signature)
-{
-    const unsigned of_track =
-        1U << GROUPING_PROCESS | 1U << GROUPING_THREAD | 1U << GROUPING_DEVICE;
-    bool has_step = has(grouping, GROUPING_STEP) && item->has_step;
-
-    *signature = (struct grouping_signature){
-        .name = has(grouping, GROUPING_NAME) ? item->name.id : 1,
-        .category = has(grouping, GROUPING_CATEGORY) ? item->category.id : 1,
-        .track = grouping->kinds & of_track ? item->track->index : 0,
-        .has_step = has_step,
-        .step = has_step ? item->step : 0,
-    };
-    return signature->name && signature->category && !has(grouping, GROUPING_ARG);
 }
 
 static struct timeline_arg arg_value(const struct timeline_item *item, const char *name)

@@ -37,20 +37,41 @@ struct grouping {
 
 /* Items with equal signatures have equal keys. It is found without reading any text. */
 struct grouping_signature {
-    uint32_t name;
-    uint32_t category;
-    uint32_t track;
-    uint32_t has_step;
-    int64_t step;
+    uint64_t labels;
+    uint64_t place;
+    uint64_t step;
 };
 
 /* Appends "KEY[,KEY...]". Returns -EINVAL for an unknown key and -E2BIG for too many. */
 int grouping_parse(struct grouping *grouping, const char *text);
 void grouping_free(struct grouping *grouping);
 
+static inline bool grouping_has(const struct grouping *grouping, enum grouping_kind kind)
+{
+    return grouping->kinds >> kind & 1;
+}
+
 /* Returns false if the key depends on text made at run time. */
-bool grouping_sign(const struct grouping *grouping, const struct timeline_item *item,
-                   struct grouping_signature *signature);
+static inline bool grouping_sign(const struct grouping *grouping, const struct timeline_item *item,
+                                 struct grouping_signature *signature)
+{
+    *signature = (struct grouping_signature){.labels = item->name.id};
+    if (grouping->kinds == 1U << GROUPING_NAME)
+        return item->name.id;
+
+    uint64_t name = grouping_has(grouping, GROUPING_NAME) ? item->name.id : 1;
+    uint64_t category = grouping_has(grouping, GROUPING_CATEGORY) ? item->category.id : 1;
+
+    signature->labels = category << 32 | name;
+    if (grouping_has(grouping, GROUPING_PROCESS) || grouping_has(grouping, GROUPING_THREAD) ||
+        grouping_has(grouping, GROUPING_DEVICE))
+        signature->place = 2 * (uint64_t)item->track->index;
+    if (grouping_has(grouping, GROUPING_STEP) && item->has_step) {
+        signature->place++;
+        signature->step = (uint64_t)item->step;
+    }
+    return name && category && !grouping_has(grouping, GROUPING_ARG);
+}
 
 /* Writes the item's key at `offset` in `key`, and returns where it ends. */
 size_t grouping_encode(const struct grouping *grouping, const struct timeline_item *item,

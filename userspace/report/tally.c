@@ -78,8 +78,8 @@ static struct tally_row *add_row(struct tally *tally, struct tally_row *parent, 
     return row;
 }
 
-static struct tally_row *find_by_key(struct tally *tally, struct tally_row *parent,
-                                     const struct timeline_item *item)
+static __attribute__((noinline)) struct tally_row *
+find_by_key(struct tally *tally, struct tally_row *parent, const struct timeline_item *item)
 {
     size_t size = grouping_encode(tally->grouping, item, &tally->key, PARENT_SIZE);
     struct tally_row *row = find_key(tally, memcpy(tally->key.bytes, &parent, PARENT_SIZE), size);
@@ -102,10 +102,12 @@ static struct tally_row *find_row(struct tally *tally, struct tally_row *parent,
     if (!grouping_sign(tally->grouping, item, &signature))
         return find_by_key(tally, parent, item);
 
-    uint64_t hash = signature.name + 7 * signature.category + 61 * signature.track +
-                    131 * (uint64_t)signature.step + (uintptr_t)parent / 16;
+    uint64_t hash = signature.labels + 7 * (signature.labels >> 32) + 61 * signature.place +
+                    131 * signature.step + (uintptr_t)parent / 16;
     struct tally_recent *recent = &tally->recent[hash % TALLY_RECENT];
-    if (recent->parent != parent || memcmp(&recent->signature, &signature, sizeof(signature)) != 0)
+    if (recent->signature.labels != signature.labels ||
+        recent->signature.place != signature.place || recent->signature.step != signature.step ||
+        recent->parent != parent)
         *recent = (struct tally_recent){signature, parent, find_by_key(tally, parent, item)};
     return recent->row;
 }
