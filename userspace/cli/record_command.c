@@ -10,8 +10,9 @@
 #include "record/recorder.h"
 
 static int convert(const struct record_options *options, const struct launch *launch,
-                   const char *capture)
+                   const struct recorder_result *result)
 {
+    const char *capture = result->capture;
     sigset_t none;
 
     /* Ctrl-C should end a long conversion, unless it is a command's to answer. */
@@ -22,7 +23,10 @@ static int convert(const struct record_options *options, const struct launch *la
         message("the capture is kept in %s; convert it with trace2json", capture);
         return STATUS_FAILED;
     }
-    unlink(capture);
+    if (result->has_pieces)
+        message("that is only the last piece; %s is kept, to convert with the others", capture);
+    else
+        unlink(capture);
     return STATUS_DONE;
 }
 
@@ -40,7 +44,7 @@ static int record(struct record_options *options, struct launch *launch)
     int status = result.status;
 
     if (result.capture && options->output_converted)
-        status = convert(options, launch, result.capture) ? STATUS_FAILED : status;
+        status = convert(options, launch, &result) ? STATUS_FAILED : status;
     else if (result.capture && strcmp(result.capture, "-") != 0)
         suggest_next(result.capture);
     free(result.capture);

@@ -5,11 +5,13 @@
 
 #include "base/units.h"
 #include "cli/convert.h"
+#include "cli/flight_options.h"
 #include "tracer/abi.h"
 
 #define DEFAULT_RING (64 * MIB)
 #define MAX_RING (2 * GIB)
 #define DEFAULT_MAX_SIZE (4 * GIB)
+#define DEFAULT_FLIGHT_SIZE (256 * MIB)
 #define MIN_MAX_SIZE (8 * KIB)
 
 enum {
@@ -59,6 +61,8 @@ static const char help[] =
     "  sudo tracer -p 1234 -d 5s -o app.json  five seconds, for ui.perfetto.dev\n"
     "  sudo tracer -p 1234 -e io,net -l 9     two categories, in full detail\n"
     "  sudo tracer -o app.trc -- ./app 42     a command, from its first event\n"
+    "  sudo tracer -p 1234 --last 5s --trigger 'request>200ms'\n"
+    "                                         only what leads up to slow requests\n"
     "  tracer report app.trc                  where the time went\n"
     "\n"
     "SIGUSR1 hands over a numbered capture (app.1.trc) and carries on.\n"
@@ -165,6 +169,8 @@ static void finish(struct argp_state *state, struct record_options *options)
         argp_error(state, "the command needs stdout for itself; name a file with -o");
     options->follow |= options->command != NULL;
     options->output_converted = options->output && convert_knows(options->output);
+    if (!options->max_size)
+        options->max_size = options->flight.window ? DEFAULT_FLIGHT_SIZE : DEFAULT_MAX_SIZE;
     if (!options->directory)
         options->directory = directory ? directory : "";
 }
@@ -216,6 +222,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     case 'v':
         options->verbose = true;
         break;
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &options->flight;
+        break;
     case ARGP_KEY_ARGS:
         take_command(state, options);
         break;
@@ -230,13 +239,14 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 
 void record_options_parse(struct record_options *options, int argc, char **argv)
 {
-    const struct argp argp = {option_table, parse_option, usage, .doc = help};
+    const struct argp_child children[] = {{&flight_options_argp, 0, "Flight recorder:", 3}, {0}};
+    const struct argp argp = {option_table, parse_option, usage, help, .children = children};
 
     *options = (struct record_options){
         .level = TRACER_DEFAULT_LEVEL,
         .sched = true,
         .ring_size = DEFAULT_RING,
-        .max_size = DEFAULT_MAX_SIZE,
+        .convert = convert_capture,
     };
     argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, options);
 }
@@ -244,5 +254,6 @@ void record_options_parse(struct record_options *options, int argc, char **argv)
 void record_options_free(struct record_options *options)
 {
     array_free(&options->pids);
+    array_free(&options->flight.triggers.all);
     mask_free(&options->mask);
 }

@@ -231,7 +231,9 @@ static void apply_states(struct drain *drain, enum drain_purpose purpose, uint64
         } else if (thread) {
             if (!drain->journal->full || state->dropped_at <= drain->journal->stop)
                 tally_drops(&drain->tally, thread, state->dropped, state->dropped_at);
-            if (purpose != DRAIN_ROUTINE && state->wait.off)
+            if (purpose == DRAIN_SNAPSHOT && state->wait.off)
+                array_push(&drain->waiting, *state);
+            else if (purpose != DRAIN_ROUTINE && state->wait.off)
                 waits_write(drain->journal, drain->roster, thread, &state->wait, time);
         }
     }

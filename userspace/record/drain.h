@@ -17,12 +17,14 @@ struct drain {
     uint64_t forks_seen;
     uint64_t unattributed_seen;
     uint64_t collected_at;
+    ARRAY(struct ring_thread) waiting; /* left by DRAIN_SNAPSHOT, for its caller to free */
 };
 
 enum drain_purpose {
     DRAIN_ROUTINE,
-    DRAIN_CUT,  /* a piece ends: waits in progress are written too, and names refreshed */
-    DRAIN_LAST, /* the same, and whatever has not come is lost */
+    DRAIN_SNAPSHOT, /* names are refreshed, and the threads that are off the CPU listed */
+    DRAIN_CUT,      /* a piece ends: waits in progress are written too, and names refreshed */
+    DRAIN_LAST,     /* the same, and whatever has not come is lost */
 };
 
 int drain_open(struct drain *drain, struct modules *modules, struct roster *roster,

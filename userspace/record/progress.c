@@ -55,6 +55,7 @@ static void tell_of_sandbox(struct progress *progress, const struct session *ses
 void progress_show(struct progress *progress, const struct session *session, uint64_t now)
 {
     uint64_t events = recorded(session);
+    uint64_t size = session->flight ? session->flight->history.queue.size : session->store.size;
 
     tell_of_sandbox(progress, session);
     /* A launched command has the terminal. */
@@ -63,7 +64,7 @@ void progress_show(struct progress *progress, const struct session *session, uin
     message_live("%" PRIu64 " events, %.0f/s, %s, %" PRIu64 " lost", events,
                  (double)(events - progress->events) * NS_PER_S /
                      (double)(now - progress->shown_at),
-                 units_size(session->store.size).text, session->journal.totals.lost);
+                 units_size(size).text, session->journal.totals.lost);
     progress->events = events;
     progress->shown_at = now;
 }

@@ -7,6 +7,7 @@
 #include "base/message.h"
 #include "base/units.h"
 #include "record/progress.h"
+#include "record/prospect.h"
 #include "record/selection.h"
 #include "record/targets.h"
 
@@ -61,25 +62,6 @@ static void watch(const struct recorder *recorder, int fd)
     epoll_ctl(recorder->epoll, EPOLL_CTL_ADD, fd, &event);
 }
 
-static void hand_over(struct recorder *recorder)
-{
-    struct session *session = &recorder->session;
-    uint64_t now = clock_now();
-    char *numbered = NULL;
-
-    message_live_erase();
-    if (!session->store.regular) {
-        message("SIGUSR1 needs a regular file to rename, and %s is none; carrying on",
-                session->store.path);
-        return;
-    }
-    session_end_piece(session, DRAIN_CUT, now);
-    if (store_hand_over(&session->store, &numbered) == 0)
-        message("handed over %s; carrying on", numbered);
-    session_begin_piece(session, now);
-    free(numbered);
-}
-
 static void answer_signals(struct recorder *recorder)
 {
     struct launch *launch = recorder->session.launch;
@@ -87,7 +69,7 @@ static void answer_signals(struct recorder *recorder)
 
     while (read(recorder->signals, &signal, sizeof(signal)) == sizeof(signal)) {
         if (signal.ssi_signo == SIGUSR1)
-            hand_over(recorder);
+            session_hand_over(&recorder->session);
         else if (signal.ssi_signo == SIGCHLD && launch)
             launch_poll(launch);
         else if (launch && launch->pid)
@@ -171,6 +153,8 @@ static void sleep_until_needed(struct recorder *recorder)
 
     if (session->arming.next_relink > now && session->arming.next_relink < until)
         until = session->arming.next_relink;
+    if (session->flight && session->flight->next_pulse < until)
+        until = session->flight->next_pulse;
     uint64_t ms = until > now ? (until - now + NS_PER_MS - 1) / NS_PER_MS : 0;
     /* BPF wakes us only as the ring crosses the threshold. */
     if (ring_fill(&session->drain.ring) < session->kernel.wake_threshold)
@@ -193,6 +177,8 @@ static uint64_t record(struct recorder *recorder)
         follow_loads(recorder, is_tick);
         if (is_tick)
             tick(recorder, now);
+        if (session->flight)
+            flight_pulse(session->flight);
         if (!has_targets(recorder, now) || !journal_has_room(&session->journal, 0)) {
             follow_loads(recorder, false);
             return clock_now();
@@ -244,13 +230,15 @@ static int run(struct recorder *recorder)
     prepare(recorder);
     progress_begin(&recorder->progress, session);
     uint64_t stop = record(recorder);
-    session_end_piece(session, DRAIN_LAST, stop);
+    session_finish(session, stop);
     close(recorder->epoll);
 
     message_live_erase();
     int status = explain_stop(session);
     if (!selection_check_at_end(&session->modules) && !session->launch)
         status = STATUS_FAILED;
+    if (session->launch)
+        prospect_check(&session->modules, false);
     progress_end(&recorder->progress, session);
     return status;
 }
@@ -268,6 +256,9 @@ struct recorder_result recorder_run(struct record_options *options, struct launc
     if (store_close(&session->store))
         result.status = STATUS_FAILED;
     session_close(session);
+    if (session->flight && !flight_close(session->flight))
+        result.status = STATUS_FAILED;
+    result.has_pieces = session->store.last_piece && !session->flight;
 
     if (session->store.started)
         result.capture = session->store.path;

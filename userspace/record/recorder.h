@@ -6,9 +6,10 @@
 #include "record/options.h"
 
 struct recorder_result {
-    int status;    /* of the tracer's own work */
-    char *capture; /* the file that was written, or NULL */
-    int signals;   /* a signalfd */
+    int status;      /* of the tracer's own work */
+    char *capture;   /* the file that was written, or NULL */
+    bool has_pieces; /* it is the last of several */
+    int signals;     /* a signalfd */
 };
 
 /* `launch` is NULL unless there is a command, which may still be running afterwards. */

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/message.h"
+#include "record/prospect.h"
 #include "record/selection.h"
 #include "record/targets.h"
 
@@ -103,7 +104,9 @@ static int survey_targets(struct session *session)
         if (!follow && selection_check_process(&session->modules, process))
             return STATUS_FAILED;
     }
-    return selection_check_at_start(&session->modules);
+
+    int status = selection_check_at_start(&session->modules);
+    return status ? status : prospect_check(&session->modules, !follow);
 }
 
 static int arm_targets(struct session *session)
@@ -152,7 +155,7 @@ static void describe_recording(struct session *session)
     opening->sched = session->options->sched;
 }
 
-void session_begin_piece(struct session *session, uint64_t time)
+static void begin_piece(struct session *session, uint64_t time)
 {
     session->opening.start = time;
     session->opening.start_unix_ns = clock_unix_now() - (clock_now() - time);
@@ -160,24 +163,52 @@ void session_begin_piece(struct session *session, uint64_t time)
     journal_new_edition(&session->journal);
 }
 
-void session_end_piece(struct session *session, enum drain_purpose purpose, uint64_t time)
+static void end_piece(struct session *session, uint64_t stop)
+{
+    uint64_t lost_waits = session->kernel.counters->dropped_waits;
+    struct capture_closing closing = {.stop = stop, .lost_waits = lost_waits - session->lost_waits};
+
+    capture_write_closing(&session->journal.writer, closing);
+    session->lost_waits = lost_waits;
+    session->opening.piece++;
+}
+
+void session_hand_over(struct session *session)
+{
+    struct journal *journal = &session->journal;
+    struct store *store = &session->store;
+    int error = store->regular ? store_check_directory(store) : 0;
+    uint64_t now = clock_now();
+
+    message_live_erase();
+    if (!store->regular || error) {
+        message("SIGUSR1 cannot make a numbered file beside %s: %s; carrying on", store->path,
+                error ? strerror(-error) : "it is no regular file");
+    } else if (session->flight) {
+        flight_ask_for_snapshot(session->flight);
+    } else if (now < journal->stop && journal_has_room(journal, 0)) {
+        drain_collect(&session->drain, DRAIN_CUT, now);
+        /* The pieces must meet exactly, or they would pass for snapshots that overlap. */
+        now = journal->latest > now ? journal->latest : now;
+        end_piece(session, now);
+        store_hand_over(store);
+        begin_piece(session, now);
+    }
+}
+
+void session_finish(struct session *session, uint64_t time)
 {
     struct journal *journal = &session->journal;
 
-    if (purpose == DRAIN_LAST && time < journal->stop)
+    if (time < journal->stop)
         journal->stop = time;
-    drain_collect(&session->drain, purpose, time < journal->stop ? time : journal->stop);
-
-    uint64_t lost_waits = session->kernel.counters->dropped_waits;
-    struct capture_closing closing = {
-        .stop = purpose == DRAIN_LAST    ? journal->stop
-                : journal->latest > time ? journal->latest
-                                         : time,
-        .lost_waits = lost_waits - session->lost_waits,
-    };
-    capture_write_closing(&journal->writer, closing);
-    session->lost_waits = lost_waits;
-    session->opening.piece++;
+    drain_collect(&session->drain, DRAIN_LAST, journal->stop);
+    if (session->flight) {
+        session->lost_waits = session->kernel.counters->dropped_waits;
+        flight_finish(session->flight);
+    } else {
+        end_piece(session, journal->stop);
+    }
 }
 
 int session_open(struct session *session, struct record_options *options, struct launch *launch)
@@ -201,12 +232,15 @@ int session_open(struct session *session, struct record_options *options, struct
 
     describe_recording(session);
     journal_open(&session->journal, (struct capture_sink){take_chunk, session}, clock_now());
+    if (options->flight.window &&
+        !(session->flight = flight_open(&session->drain, &session->store, &session->opening)))
+        return STATUS_FAILED;
     status = launch ? start_command(session) : arm_targets(session);
-    if (status)
+    if (status || session->flight)
         return status;
     if (store_start(&session->store))
         return STATUS_FAILED;
-    session_begin_piece(session, session->journal.start);
+    begin_piece(session, session->journal.start);
     return STATUS_DONE;
 }
 

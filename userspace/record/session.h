@@ -3,8 +3,7 @@
 #pragma once
 
 #include "record/arming.h"
-#include "record/drain.h"
-#include "record/store.h"
+#include "record/flight.h"
 
 struct session {
     struct record_options *options;
@@ -17,6 +16,7 @@ struct session {
     struct drain drain;
     struct journal journal;
     struct store store;
+    struct flight *flight; /* with --last; the store then gets only the last snapshot */
 
     struct capture_opening opening; /* of the current piece */
     uint64_t lost_waits;            /* in the pieces before it */
@@ -27,9 +27,10 @@ struct session {
 /* Gets as far as recording, or says why not. Returns an exit status. */
 int session_open(struct session *session, struct record_options *options, struct launch *launch);
 
-/* Ends the current piece of the capture with all that happened before `time`. */
-void session_end_piece(struct session *session, enum drain_purpose purpose, uint64_t time);
-void session_begin_piece(struct session *session, uint64_t time);
+/* Answers SIGUSR1. */
+void session_hand_over(struct session *session);
+/* Ends the capture with all that happened before `time`. */
+void session_finish(struct session *session, uint64_t time);
 
 /* Disarms the targets. The journal's totals and the output's path remain. */
 void session_close(struct session *session);

@@ -79,6 +79,16 @@ static char *default_stem(const char *directory, const char *program)
     return stem;
 }
 
+static const char *converted_ending(const char *path)
+{
+    const char *name = basename(path);
+    const char *dot = strrchr(path, '.');
+    bool has_two_parts = strcasecmp(dot, ".gz") == 0 || strcasecmp(dot, ".pb") == 0;
+    const char *earlier = has_two_parts ? memrchr(name, '.', (size_t)(dot - name)) : NULL;
+
+    return earlier ? earlier : dot;
+}
+
 /* The capture for x.json.gz is x.trc, once it is plain that x.json.gz can be written later. */
 static int open_beside(struct store *store, const char *converted)
 {
@@ -89,12 +99,7 @@ static int open_beside(struct store *store, const char *converted)
         store->path = memory_string(converted);
         return S_ISDIR(status.st_mode) ? -EISDIR : -errno;
     }
-    char *stem = memory_string(converted);
-    char *dot = strrchr(stem, '.');
-    bool has_two_parts = strcasecmp(dot, ".gz") == 0 || strcasecmp(dot, ".pb") == 0;
-    *dot = '\0';
-    if (has_two_parts && (dot = strrchr(basename(stem), '.')))
-        *dot = '\0';
+    char *stem = memory_format("%.*s", (int)(converted_ending(converted) - converted), converted);
     int error = create_new(store, stem);
     free(stem);
     return error;
@@ -181,54 +186,116 @@ void store_write(struct store *store, const void *chunk, size_t size)
         store->size += size;
 }
 
+uint64_t store_disk_room(int fd)
+{
+    struct statvfs disk;
+
+    if (fstatvfs(fd, &disk) || !disk.f_blocks)
+        return UINT64_MAX;
+
+    uint64_t margin = disk.f_blocks * disk.f_frsize / 100;
+    uint64_t available = disk.f_bavail * disk.f_frsize;
+    margin = (margin < DISK_MARGIN ? margin : DISK_MARGIN) + disk.f_frsize;
+    return available > margin ? available - margin : 0;
+}
+
 uint64_t store_room(struct store *store)
 {
     uint64_t room = store->options->max_size - store->size;
-    struct statvfs disk;
+    uint64_t available = store->regular ? store_disk_room(store->fd) : UINT64_MAX;
 
-    if (store->regular && fstatvfs(store->fd, &disk) == 0 && disk.f_blocks) {
-        uint64_t margin = disk.f_blocks * disk.f_frsize / 100;
-        uint64_t available = disk.f_bavail * disk.f_frsize;
-
-        margin = (margin < DISK_MARGIN ? margin : DISK_MARGIN) + disk.f_frsize;
-        available = available > margin ? available - margin : 0;
-        store->disk_is_limit = available < room;
-        room = store->disk_is_limit ? available : room;
-    }
-    return store->error ? 0 : room;
+    store->disk_is_limit = available < room;
+    return store->error ? 0 : store->disk_is_limit ? available : room;
 }
 
-static int rename_numbered(struct store *store, char **numbered)
+static char *numbered(const char *path, const char *ending, uint64_t number, const char *new_ending)
 {
-    size_t stem = strlen(store->path);
+    return memory_format("%.*s.%" PRIu64 "%s", (int)(ending - path), path, number, new_ending);
+}
+
+char *store_piece_path(const struct store *store, uint64_t number)
+{
+    const char *dot = strrchr(store->path, '.');
+    bool has_ending = dot && dot > basename(store->path) && strcasecmp(dot, ENDING) == 0;
+
+    return numbered(store->path, has_ending ? dot : strchr(store->path, '\0'), number, ENDING);
+}
+
+char *store_converted_piece_path(const struct store *store, uint64_t number)
+{
+    const char *output = store->options->output;
+
+    if (!store->options->output_converted)
+        return NULL;
+    return numbered(output, converted_ending(output), number, converted_ending(output));
+}
+
+int store_create_draft(const char *beside, char **path)
+{
+    *path = memory_format("%.*s.tracer-XXXXXX", (int)(basename(beside) - beside), beside);
+
+    int fd = mkostemp(*path, O_CLOEXEC);
+    return fd < 0 ? -errno : fd;
+}
+
+int store_check_directory(const struct store *store)
+{
+    char *path;
+
+    invoker_enter(&store->options->invoker);
+    int fd = store_create_draft(store->path, &path);
+    if (fd >= 0) {
+        close(fd);
+        unlink(path);
+    }
+    invoker_leave(&store->options->invoker);
+    free(path);
+    return fd < 0 ? fd : 0;
+}
+
+static int rename_to_free_name(const char *from, const char *to)
+{
+    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
+        return 0;
+    /* NFS takes no flags. */
+    return errno != EINVAL || link(from, to) || unlink(from) ? -errno : 0;
+}
+
+int store_number_piece(struct store *store, const char *path)
+{
     int error = -EEXIST;
 
-    if (stem > strlen(ENDING) && strcasecmp(store->path + stem - strlen(ENDING), ENDING) == 0)
-        stem -= strlen(ENDING);
     while (error == -EEXIST) {
-        free(*numbered);
-        *numbered =
-            memory_format("%.*s.%" PRIu64 ENDING, (int)stem, store->path, ++store->last_piece);
-        error =
-            renameat2(AT_FDCWD, store->path, AT_FDCWD, *numbered, RENAME_NOREPLACE) ? -errno : 0;
+        char *capture = store_piece_path(store, ++store->last_piece);
+        char *converted = store_converted_piece_path(store, store->last_piece);
+        struct stat status;
+
+        if (!converted || lstat(converted, &status))
+            error = rename_to_free_name(path, capture);
+        free(capture);
+        free(converted);
     }
     return error;
 }
 
-int store_hand_over(struct store *store, char **numbered)
+int store_hand_over(struct store *store)
 {
-    *numbered = NULL;
     invoker_enter(&store->options->invoker);
-    int error = rename_numbered(store, numbered);
-    int fd = error ? error : create(store->path);
+    int error = store_number_piece(store, store->path);
+    /* If the user has moved the file, it is already handed over. */
+    int fd = error && error != -ENOENT ? error : create(store->path);
     invoker_leave(&store->options->invoker);
     if (fd < 0) {
         store->error = fd;
-        return complain(store, fd);
+        return fd;
     }
     close(store->fd);
     store->fd = fd;
     flock(fd, LOCK_EX | LOCK_NB);
+
+    char *piece = store_piece_path(store, store->last_piece);
+    message("handed over %s; carrying on", error ? "the file that was moved away" : piece);
+    free(piece);
     return store_start(store);
 }
 

@@ -74,3 +74,12 @@ void waits_write(struct journal *journal, const struct roster *roster, struct th
     journal_define_thread(journal, thread);
     capture_write_wait(&journal->writer, &out);
 }
+
+void waits_preview(struct journal *journal, const struct roster *roster, struct thread *thread,
+                   const struct ring_wait *wait, uint64_t until)
+{
+    uint64_t waited_until = thread->waited_until;
+
+    waits_write(journal, roster, thread, wait, until);
+    thread->waited_until = waited_until;
+}

@@ -54,6 +54,7 @@ void recording_start_piece(struct recording *recording, const struct piece *piec
     recording->piece = piece;
     recording->overlaps = last && start < (recording->closed ? recording->closed : recording->stop);
     recording->closed = 0;
+    recording->earlier_stop = recording->stop;
     if (last && start > recording->stop) {
         note_break(recording, recording->stop);
         pairing_pause(&recording->pairing, recording->stop);
@@ -302,6 +303,10 @@ static bool take_wait(struct recording *recording, const struct capture_wait *wa
 
     if (!thread)
         return false;
+    /* The earlier pieces had these one by one. */
+    if (wait->state == CAPTURE_WAIT_SUMMED &&
+        piece_time(recording->piece, wait->off) < recording->earlier_stop)
+        return true;
     recording->stop = MAX(recording->stop, on);
     waits_add(recording->waits, thread, piece_time(recording->piece, wait->off),
               piece_time(recording->piece, wait->woken), on, &details);

@@ -12,9 +12,10 @@ struct recording {
     struct pairing pairing;
     struct burst burst;
     const struct piece *piece;
-    bool overlaps;   /* this piece starts before the last one stopped */
-    uint64_t closed; /* when the last piece said that it stopped, or 0 */
-    uint64_t stop;   /* the latest time so far */
+    bool overlaps;         /* this piece starts before the last one stopped */
+    uint64_t closed;       /* when the last piece said that it stopped, or 0 */
+    uint64_t stop;         /* the latest time so far */
+    uint64_t earlier_stop; /* the same, as this piece began */
     uint64_t unowned_gaps_until;
     uint64_t order;
     uint64_t breaks; /* places so far where records of any thread may be missing */

@@ -83,9 +83,11 @@ static void add_entries(struct draft *draft, const struct pending *pending)
         .end = pending->row.on,
         .values = {(const char *)values, (size_t)(end - values)},
     };
-    uint32_t waker = waits_details(wait.values).waker;
+    struct wait_details details = waits_details(wait.values);
+    uint32_t waker = details.waker;
 
-    if (!draft->catalog.threads.items[pending->thread]->is_used)
+    if (!draft->catalog.threads.items[pending->thread]->is_used ||
+        details.state == CAPTURE_WAIT_SUMMED)
         return;
     if (waker && waker - 1 != pending->thread) {
         wait.link = ++draft->arrows;
