@@ -31,7 +31,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
 
-.PHONY: all unit-tests test clean
+.PHONY: all unit-tests test bench clean
 .PHONY: deps demo lint
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -94,6 +94,10 @@ unit-tests: $(UNIT_TESTS) $(BUILD)/tests/programs/make_capture
 
 test: all unit-tests
 	@BUILD=$(BUILD) tests/run
+
+# SECTIONS=... narrows it.
+bench: all
+	@tests/bench/run $(SECTIONS)
 
 # FILES=... narrows it.
 lint: $(BUILD)/generated/tracer.skel.h $(BUILD)/generated/syscall_names.h

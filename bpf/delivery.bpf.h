@@ -87,6 +87,13 @@ static __noinline bool send_staged(struct ring_thread *thread, const struct ring
     return true;
 }
 
+static __always_inline void take_slot(struct ring_thread *thread, __u64 slot)
+{
+    if (thread->slot != slot)
+        thread->sent_cursor = 0;
+    thread->slot = slot;
+}
+
 static __always_inline void drop_event(struct ring_thread *thread, __u64 time)
 {
     thread->dropped++;
@@ -133,12 +140,11 @@ int on_delivery(struct pt_regs *regs)
         if (!ready_for_direct(thread, &head) || !send_payload(&head, (void *)head.address))
             drop_event(thread, head.time);
     } else if (call == TRACER_CALL_BATCH) {
+        take_slot(thread, head.address);
         send_staged(thread, &head);
     } else if (call == TRACER_CALL_TAKE) {
         head.type = RING_TAKE;
-        if (thread->slot != head.address)
-            thread->sent_cursor = 0;
-        thread->slot = head.address;
+        take_slot(thread, head.address);
         if (thread->announced)
             ring_send(&head, sizeof(head), false);
     } else if (call == TRACER_CALL_OFFER) {

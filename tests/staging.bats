@@ -126,18 +126,36 @@ anonymous_kib() {
     done
 }
 
+# Runs a command that takes ./clocksource for the kernel's choice of clock.
+with_own_clocksource() {
+    # shellcheck disable=SC2016 # for the inner shell
+    exec unshare --mount sh -c 'mount --bind clocksource \
+        /sys/devices/system/clocksource/clocksource0/current_clocksource && exec "$@"' sh "$@"
+}
+
 @test "where the kernel distrusts the counter, auto stays direct and says why" {
     echo hpet >clocksource
-    untrusting() {
-        # shellcheck disable=SC2016 # for the inner shell
-        unshare --mount sh -c 'mount --bind clocksource \
-            /sys/devices/system/clocksource/clocksource0/current_clocksource && exec "$@"' sh "$@"
-    }
-    untrusting tracer -o out.trc -- seeded 1 </dev/null >/dev/null 2>tracer.log
+    (with_own_clocksource tracer -o out.trc -- seeded 1 </dev/null >/dev/null 2>tracer.log)
     grep -q "delivery stays direct: the kernel's clock source" tracer.log
     same "$(summary batched)" 0
-    run untrusting tracer check
+    run with_own_clocksource tracer check
     has "$output" "auto stays direct: the kernel's clock source"
+}
+
+@test "if the kernel comes to distrust the counter, threads that batch go direct" {
+    cat /sys/devices/system/clocksource/clocksource0/current_clocksource >clocksource
+    start_target stress demoted
+    with_own_clocksource tracer -p "$target" -o out.trc 2>tracer.log 3>&- 7>&- &
+    tracer=$!
+    started+=("$tracer")
+    wait_for tracer.log recording
+    step staging
+    echo hpet >clocksource
+    wait_for tracer.log "delivery is direct from now on"
+    finish_target
+    wait "$tracer"
+    recorded_all
+    same "$(said batching)" 0
 }
 
 sanitized() {

@@ -9,7 +9,8 @@ static long seconds;
 static void *run(void *name)
 {
     for (long i = 0; i < 10 * seconds; i++) {
-        tracer_span span = TRACER_BEGIN(bench, "", TRACER_NAME(name), TRACER_ARG("before", now_ns()));
+        tracer_span span =
+            TRACER_BEGIN(bench, "", TRACER_NAME(name), TRACER_ARG("before", now_ns()));
 
         TRACER_END(span, TRACER_ARG("inside", now_ns()));
         usleep(100000);

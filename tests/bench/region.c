@@ -12,10 +12,10 @@
 #define LTTNG_UST_TRACEPOINT_CREATE_PROBES
 #define LTTNG_UST_TRACEPOINT_DEFINE
 #include "lttng_events.h"
-#define BARE_REGION() \
+#define BARE_REGION()                   \
     lttng_ust_tracepoint(bench, begin); \
     lttng_ust_tracepoint(bench, end)
-#define REGION_WITH(a, b, text) \
+#define REGION_WITH(a, b, text)                          \
     lttng_ust_tracepoint(bench, begin_with, a, b, text); \
     lttng_ust_tracepoint(bench, end)
 #elif defined(WITH_UFTRACE)

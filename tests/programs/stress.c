@@ -126,6 +126,15 @@ static void sessions(void)
     }
 }
 
+static void demoted(void)
+{
+    fired += warm_up() + 2000;
+    fire(0, 1000);
+    say_and_wait("staging");
+    fire(1000, 2000);
+    printf("batching %d\n", is_staging());
+}
+
 /* Fires slowly, and says how much shared memory that has cost. */
 static void cold(void)
 {
@@ -149,7 +158,8 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } cases[] = {{"interrupted", interrupted}, {"forked", forked},     {"churn", churn},
-                 {"threads", threads},         {"sessions", sessions}, {"cold", cold}};
+                 {"threads", threads},         {"sessions", sessions}, {"cold", cold},
+                 {"demoted", demoted}};
 
     say_and_wait("ready");
     for (size_t i = 0; argc == 2 && i < sizeof(cases) / sizeof(cases[0]); i++)

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/message.h"
 #include "base/units.h"
 #include "record/targets.h"
 #include "record/waits.h"
@@ -260,6 +261,22 @@ static void check_areas(struct drain *drain)
             journal_gap(drain->journal, thread, CAPTURE_GAP_DAMAGED, 0, thread->time);
 }
 
+/* The kernel can find the counter unstable at any time. */
+static void check_clock(struct drain *drain)
+{
+    bool is_optional =
+        drain->modules->batching && drain->modules->options->delivery == DELIVERY_AUTO;
+    const char *flaw = is_optional ? clock_counter_flaw() : NULL;
+
+    if (!flaw)
+        return;
+    drain->modules->batching = false;
+    roster_each_process (process, drain->roster)
+        if (process->area)
+            area_shut(process->area);
+    message("delivery is direct from now on: %s", flaw);
+}
+
 void drain_collect(struct drain *drain, enum drain_purpose purpose, uint64_t time)
 {
     struct kernel_threads threads = {0};
@@ -278,6 +295,7 @@ void drain_collect(struct drain *drain, enum drain_purpose purpose, uint64_t tim
     apply_states(drain, purpose, time, &threads);
     array_free(&threads.states);
     check_areas(drain);
+    check_clock(drain);
 
     if (unattributed != drain->unattributed_seen)
         journal_unattributed(drain->journal, unattributed - drain->unattributed_seen, time);
