@@ -112,8 +112,12 @@ int BPF_PROG(sched_switch, bool preempted, struct task_struct *previous, struct 
     struct ring_thread *leaving = thread_of(previous);
     struct ring_thread *returning = thread_of(next);
 
-    if (!leaving && !returning)
-        return 0;
+    if (!leaving) {
+        /* Or clang tests both at once by or-ing the pointers, which Linux 6.12 refuses. */
+        barrier_var(returning);
+        if (!returning)
+            return 0;
+    }
     __u64 time = now();
     if (leaving)
         leave_cpu(leaving, bpf_get_current_task_btf(), preempted ? 0 : state, time);
