@@ -18,7 +18,7 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
     identify(&news.thread.identity, child, process);
     if (settings.follow) {
         if (bpf_map_update_elem(&members, &news.thread.identity.pid, &process, BPF_ANY) == 0)
-            ring_send(&news, sizeof(news), false);
+            ring_send(&news, sizeof(news), settings.usdt);
         else
             count(&counters.unattributed, 1);
     } else if (BPF_CORE_READ(child, mm) != BPF_CORE_READ(parent, mm)) {

@@ -18,7 +18,7 @@ struct ring_settings {
     tracer_u64 event_room;     /* events may fill the ring this far; the rest is for bookkeeping */
     tracer_u64 wake_threshold; /* the tracer is woken when the ring fills this far */
     tracer_u32 follow;
-    tracer_u32 unused;
+    tracer_u32 usdt; /* other programs' probes are recorded, and a fork may call for new links */
 };
 
 /* Running totals, which user space reads through a shared mapping. */
@@ -91,6 +91,7 @@ struct ring_thread {
     tracer_u64 sent_cursor; /* how much of the slot the ring has had */
     tracer_u64 dropped;     /* direct events */
     tracer_u64 dropped_at;
+    tracer_u64 usdt_twin; /* see is_second_run() */
     struct ring_wait wait;
 };
 
@@ -102,6 +103,7 @@ enum ring_type {
     RING_THREAD, /* ring_news: precedes a thread's first record, and reports its ending */
     RING_FORK,   /* ring_news of the child, whose process serial is 0 unless it is followed */
     RING_WAIT,   /* ring_waited */
+    RING_USDT,   /* ring_delivery, whose module is a site; then see usdt_format.h */
 };
 
 struct ring_delivery {
@@ -124,7 +126,7 @@ struct ring_news {
     tracer_u16 unused[3];
     struct ring_thread thread;
 };
-_Static_assert(sizeof(struct ring_news) == 256, "no padding");
+_Static_assert(sizeof(struct ring_news) == 264, "no padding");
 
 struct ring_waited {
     tracer_u16 type;

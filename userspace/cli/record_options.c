@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "cli/convert.h"
 #include "cli/flight_options.h"
+#include "probes/presets.h"
 #include "tracer/abi.h"
 
 #define DEFAULT_RING (64 * MIB)
@@ -20,6 +21,7 @@ enum {
     OPTION_DELIVERY,
     OPTION_ATTACH,
     OPTION_NO_SCHED,
+    OPTION_USDT,
 };
 
 static const struct argp_option option_table[] = {
@@ -28,6 +30,10 @@ static const struct argp_option option_table[] = {
     {"follow", 'f', NULL, 0, "Their children too, present and future (a command's always are)", 0},
     {"events", 'e', "MASK", 0, "These categories: io,net or 'ALL,!gc' (default ALL)", 0},
     {"level", 'l', "LEVEL", 0, "Sites up to this level, from 1 to 9 (default 4)", 0},
+    {"usdt", OPTION_USDT, "SPEC", 0,
+     "Probes that the program already has: a preset (" PRESET_NAMES "), 'provider:*', or "
+     "'provider:begin(file:str,line)..end'. Repeatable",
+     0},
     {"no-sched", OPTION_NO_SCHED, NULL, 0, "Leave out when threads run, wait and wake", 0},
     {"duration", 'd', "TIME", 0, "Stop after this long: 500ms, 2s, 1m", 0},
     {NULL, 0, NULL, 0, "Where it goes:", 2},
@@ -63,6 +69,7 @@ static const char help[] =
     "  sudo tracer -o app.trc -- ./app 42     a command, from its first event\n"
     "  sudo tracer -p 1234 --last 5s --trigger 'request>200ms'\n"
     "                                         only what leads up to slow requests\n"
+    "  sudo tracer -fp 99 --usdt postgresql   a server's own probes\n"
     "  tracer report app.trc                  where the time went\n"
     "\n"
     "SIGUSR1 hands over a numbered capture (app.1.trc) and carries on.\n"
@@ -136,6 +143,17 @@ static unsigned parse_level(struct argp_state *state, const char *text)
     return (unsigned)level;
 }
 
+static void parse_spec(struct argp_state *state, struct specs *specs, const char *text)
+{
+    const char *complaint = specs_parse(specs, text);
+
+    if (complaint)
+        argp_error(state,
+                   "--usdt '%s': %s. Specs look like postgresql, 'libstdcxx:*' or "
+                   "'python:gc__start(generation)..gc__done'; `tracer list` shows the probes",
+                   text, complaint);
+}
+
 static const char *parse_path(struct argp_state *state, const char *option, const char *text)
 {
     if (!*text)
@@ -192,6 +210,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         break;
     case 'l':
         options->level = parse_level(state, text);
+        break;
+    case OPTION_USDT:
+        parse_spec(state, &options->usdt, text);
         break;
     case OPTION_NO_SCHED:
         options->sched = false;
@@ -256,4 +277,5 @@ void record_options_free(struct record_options *options)
     array_free(&options->pids);
     array_free(&options->flight.triggers.all);
     mask_free(&options->mask);
+    specs_free(&options->usdt);
 }

@@ -189,6 +189,7 @@ static struct procfs_mapping parse_mapping(char *line)
 
     mapping.end = strtoull(line + 1, &line, 16);
     mapping.executable = line[3] == 'x';
+    mapping.writable = line[2] == 'w';
     mapping.shared_writable = line[2] == 'w' && line[4] == 's';
     mapping.offset = strtoull(line + 5, &line, 16);
     mapping.inode = strtoull(strchrnul(line + 1, ' '), &line, 10);

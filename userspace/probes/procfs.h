@@ -19,6 +19,7 @@ struct procfs_mapping {
     uint64_t offset;
     uint64_t inode;
     bool executable;
+    bool writable;
     bool shared_writable;
     const char *path;
 };

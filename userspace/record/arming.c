@@ -149,7 +149,7 @@ static int arm_if_needed(struct arming *arming, struct process *process, struct 
     bool missed = loaded && armed->module->enabled && !is_held(arming, process, loaded);
     int error = arm_module(arming, process, armed);
     if (missed || (loaded && error && error != -ESRCH))
-        journal_unarmed(arming->journal, arming->roster, process, armed->module, loaded,
+        journal_unarmed(arming->journal, arming->roster, process, armed->module->path, loaded,
                         process->ended_at ? process->ended_at : clock_now());
     if (!error)
         read_names(process, armed);
@@ -186,6 +186,7 @@ void arming_follow_load(struct arming *arming, struct process *process, const st
         arm_if_needed(arming, process, armed, load->time);
     else if (survey.error && arming_survey(arming, process) == 0)
         arm_all(arming, process, load->time);
+    usdt_links_follow_load(&arming->usdt, process, load);
 }
 
 /* The new link keeps the process armed, while closing the old one disarms its children. */
@@ -202,6 +203,7 @@ static void relink(struct arming *arming, struct process *process)
         }
         uprobe_move(&old, &fresh);
     }
+    usdt_links_shed_children(&arming->usdt, process, &old);
     uprobe_detach_in_background(&old);
 }
 
@@ -241,6 +243,7 @@ void arming_catch_up(struct arming *arming)
     if (arming->doubt_due)
         arming_doubt_all(arming, arming->doubt_due);
     arming->doubt_due = 0;
+    usdt_links_catch_up(&arming->usdt);
     roster_each_process (process, arming->roster) {
         if (process->unsure_since)
             rescan(arming, process, process->unsure_since);
@@ -267,4 +270,5 @@ void arming_maintain(struct arming *arming)
         arming->doubt_due = now;
     }
     modules_check(arming->modules);
+    usdt_links_maintain(&arming->usdt);
 }

@@ -7,12 +7,14 @@
 #include "record/journal.h"
 #include "record/launch.h"
 #include "record/loads.h"
+#include "record/usdt_links.h"
 
 struct arming {
     struct modules *modules;
     struct roster *roster;
     struct journal *journal;
     const struct launch *launch; /* or NULL */
+    struct usdt_links usdt;
     uint64_t next_relink;
     uint64_t doubt_due; /* for the members that the next reading of the ring brings */
 };

@@ -5,6 +5,7 @@
 #include "base/message.h"
 #include "base/units.h"
 #include "record/targets.h"
+#include "record/usdt_events.h"
 #include "record/waits.h"
 
 /* A record's writer can be preempted; it is waited for this long. */
@@ -40,18 +41,26 @@ static struct thread *thread_of(struct drain *drain, uint32_t serial)
     return drain->last_thread;
 }
 
-static void take_delivery(struct drain *drain, const struct ring_delivery *record)
+static void place_module(struct process *process, struct module *module,
+                         const struct ring_delivery *record)
 {
     const uint64_t half_page = 2048;
-    struct thread *thread = thread_of(drain, record->thread);
-
-    if (!thread || record->module >= drain->modules->all.count)
-        return;
-    struct process *process = thread->process;
-    struct module *module = drain->modules->all.items[record->module];
     /* The probe's address is the nop's, or a few bytes past it; a bias is whole pages. */
     uint64_t bias = (record->probe - module->sites.delivery_address + half_page) & -(2 * half_page);
+
     space_place(&process->space, module, bias, record->time);
+}
+
+static void take_delivery(struct drain *drain, const struct ring_delivery *record)
+{
+    struct thread *thread = thread_of(drain, record->thread);
+
+    if (!thread)
+        return;
+    struct process *process = thread->process;
+    /* Another program's probe, which sends what is staged before itself, has no address. */
+    if (record->probe && record->module < drain->modules->all.count)
+        place_module(process, drain->modules->all.items[record->module], record);
 
     if (record->type == RING_OFFER && drain->modules->batching)
         area_answer(&process->area, &process->procfs, record->address);
@@ -98,6 +107,7 @@ static void note_exec(struct drain *drain, struct process *process, const struct
     if (state->ending == RING_EXECUTED_ELSEWHERE) {
         roster_retire_links(drain->roster, process);
         process->unsure_since = state->ended_at;
+        process->leaders++;
     }
 }
 
@@ -150,6 +160,7 @@ static void take_record(void *context, const void *record)
     struct drain *drain = context;
     const struct ring_news *news = record;
     const struct ring_waited *waited = record;
+    const struct ring_delivery *delivery = record;
 
     switch (news->type) {
     case RING_THREAD:
@@ -165,6 +176,10 @@ static void take_record(void *context, const void *record)
         if (thread_of(drain, waited->thread))
             waits_write(drain->journal, drain->roster, drain->last_thread, &waited->wait,
                         waited->on);
+        break;
+    case RING_USDT:
+        if (thread_of(drain, delivery->thread))
+            usdt_events_take(&drain->tally, &drain->modules->usdt, drain->last_thread, delivery);
         break;
     default:
         take_delivery(drain, record);

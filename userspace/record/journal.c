@@ -133,7 +133,7 @@ void journal_unattributed(struct journal *journal, uint64_t events, uint64_t tim
 }
 
 void journal_unarmed(struct journal *journal, struct roster *roster, struct process *process,
-                     const struct module *module, uint64_t from, uint64_t to)
+                     const char *path, uint64_t from, uint64_t to)
 {
     struct thread main = {
         .id = roster_main_thread_id(roster, process), .tid = process->pid, .process = process};
@@ -146,7 +146,7 @@ void journal_unarmed(struct journal *journal, struct roster *roster, struct proc
     journal_define_thread(journal, thread);
 
     struct capture_gap gap = {thread->id, CAPTURE_GAP_UNARMED, within(journal, from),
-                              within(journal, to), .module = text_of(module->path)};
+                              within(journal, to), .module = text_of(path)};
     capture_write_gap(&journal->writer, &gap);
     journal->totals.unarmed++;
 }

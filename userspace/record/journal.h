@@ -44,6 +44,6 @@ void journal_gap(struct journal *journal, struct thread *thread, enum capture_ga
 /* The same, where there is no telling whose they were. */
 void journal_unattributed(struct journal *journal, uint64_t events, uint64_t time);
 void journal_unarmed(struct journal *journal, struct roster *roster, struct process *process,
-                     const struct module *module, uint64_t from, uint64_t to);
+                     const char *path, uint64_t from, uint64_t to);
 void journal_exit(struct journal *journal, struct thread *thread, enum capture_exit_cause cause,
                   uint64_t time);

@@ -42,7 +42,10 @@ static int configure(struct kernel *kernel, const struct record_options *options
         .event_room = kernel->ring_size - kernel->ring_size / 16,
         .wake_threshold = kernel->wake_threshold,
         .follow = options->follow,
+        .usdt = options->usdt.all.count > 0,
     };
+    bpf_program__set_autoload(skeleton->progs.on_usdt, options->usdt.all.count);
+    bpf_map__set_autocreate(skeleton->maps.usdt_sites, options->usdt.all.count);
 
     bpf_object__for_each_program (program, skeleton->obj) {
         if (strncmp(bpf_program__name(program), SCHED_PREFIX, strlen(SCHED_PREFIX)) == 0)
@@ -76,6 +79,7 @@ int kernel_open(struct kernel *kernel, const struct record_options *options,
     kernel->ring = bpf_map__fd(kernel->skeleton->maps.ring);
     kernel->delivery_program = bpf_program__fd(kernel->skeleton->progs.on_delivery);
     kernel->arming_program = bpf_program__fd(kernel->skeleton->progs.on_arming_nop);
+    kernel->usdt_program = bpf_program__fd(kernel->skeleton->progs.on_usdt);
     return 0;
 }
 
@@ -161,6 +165,13 @@ void kernel_take_threads(const struct kernel *kernel, struct kernel_threads *thr
                 bpf_map_delete_elem(map, &keys[i]);
         }
     }
+}
+
+int kernel_describe_usdt(const struct kernel *kernel, uint32_t site,
+                         const struct usdt_places *places)
+{
+    return bpf_map_update_elem(bpf_map__fd(kernel->skeleton->maps.usdt_sites), &site, places,
+                               BPF_ANY);
 }
 
 int kernel_identify_file(const struct kernel *kernel, int fd, uint64_t *identity)

@@ -5,6 +5,7 @@
 #include "record/features.h"
 #include "record/options.h"
 #include "ring_format.h"
+#include "usdt_format.h"
 
 struct kernel {
     struct tracer_bpf *skeleton;
@@ -15,6 +16,7 @@ struct kernel {
     uint64_t wake_threshold;
     int delivery_program;
     int arming_program;
+    int usdt_program; /* loaded only for --usdt */
 };
 
 struct kernel_threads {
@@ -38,6 +40,10 @@ void kernel_expel(const struct kernel *kernel, pid_t pid);
 
 /* Copies out every thread's state, and removes those that have ended. */
 void kernel_take_threads(const struct kernel *kernel, struct kernel_threads *threads);
+
+/* Tells the program for --usdt where the arguments of that site lie. */
+int kernel_describe_usdt(const struct kernel *kernel, uint32_t site,
+                         const struct usdt_places *places);
 
 /* A number that is equal for two descriptors just when uprobes see one file in them. */
 int kernel_identify_file(const struct kernel *kernel, int fd, uint64_t *identity);

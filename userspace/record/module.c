@@ -1,22 +1,9 @@
 #include "record/module.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/hash.h"
 #include "base/message.h"
-
-struct module_file {
-    struct file_key {
-        uint64_t device;
-        uint64_t inode;
-        uint64_t size;
-        struct timespec modified;
-    } key;
-    struct module *module; /* NULL if it has no sites */
-    UT_hash_handle hh;
-};
 
 static bool wants(const struct modules *modules, const struct site_word *word)
 {
@@ -100,26 +87,18 @@ static struct module *read_module(struct modules *modules, int fd, const char *p
 struct module *modules_find(struct modules *modules, const struct procfs *procfs,
                             const struct procfs_mapping *mapping, int *error)
 {
-    struct module_file *file;
-    struct stat status = {0};
+    bool is_new;
     int fd = procfs_open_mapping(procfs, mapping);
 
     *error = fd < 0 && fd != -ENOEXEC ? fd : 0;
     if (fd < 0)
         return NULL;
-    fstat(fd, &status);
-
-    struct file_key key = {status.st_dev, status.st_ino, (uint64_t)status.st_size, status.st_mtim};
-    HASH_FIND(hh, modules->files, &key, sizeof(key), file);
-    if (file) {
+    void **known = file_index_place(&modules->files, fd, &is_new);
+    if (is_new)
+        *known = read_module(modules, fd, mapping->path);
+    else
         close(fd);
-        return file->module;
-    }
-    file = memory_zeroed(1, sizeof(*file));
-    file->key = key;
-    file->module = read_module(modules, fd, mapping->path);
-    HASH_ADD(hh, modules->files, key, sizeof(key), file);
-    return file->module;
+    return *known;
 }
 
 int module_connect(const struct modules *modules, struct module *module)
@@ -158,5 +137,6 @@ void modules_close(struct modules *modules, struct uprobe_links *links)
         free_module(*module);
     }
     array_free(&modules->all);
-    HASH_FREE_ALL(modules->files, free);
+    file_index_free(&modules->files);
+    usdt_files_close(&modules->usdt, links);
 }

@@ -6,6 +6,7 @@
 #include "probes/sites.h"
 #include "record/kernel.h"
 #include "record/uprobe.h"
+#include "record/usdt_files.h"
 
 /* What the recorder keeps of an entry of the sites table. */
 struct module_site {
@@ -35,8 +36,9 @@ struct modules {
     struct record_options *options;
     bool batching;
     ARRAY(struct module *) all;
-    struct module_file *files; /* every file that has been looked at */
-    size_t refused;            /* files that we could not use, and said why */
+    struct file_index files; /* every file that has been looked at */
+    size_t refused;          /* files that we could not use, and said why */
+    struct usdt_files usdt;
 };
 
 /* The module behind an executable mapping, or NULL; says what is wrong with one that is unusable.

@@ -8,6 +8,7 @@
 
 #include "base/invoker.h"
 #include "base/mask.h"
+#include "probes/spec.h"
 #include "record/trigger.h"
 
 enum delivery {
@@ -38,6 +39,7 @@ struct record_options {
     struct mask mask;
     unsigned level;
     bool sched;
+    struct specs usdt;
 
     enum delivery delivery;
     enum attach_method attach;

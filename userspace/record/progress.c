@@ -24,7 +24,7 @@ void progress_begin(struct progress *progress, const struct session *session)
     const struct process *first = session->roster.processes;
     const char *path = options->output_converted ? options->output : session->store.path;
     const char *ending = options->duration ? "" : "; Ctrl-C stops it";
-    size_t sites = 0;
+    size_t sites = session->modules.usdt.sites.count;
 
     *progress = (struct progress){.shown_at = clock_now()};
     array_each (module, &session->modules.all)

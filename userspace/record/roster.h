@@ -28,6 +28,7 @@ struct process {
     uint64_t seen_at;
     uint64_t ended_at; /* 0 while it lives */
     size_t thread_count;
+    uint32_t leaders; /* how often an exec has made another thread the main one */
 
     struct space space;
     struct area *area;

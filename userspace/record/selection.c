@@ -4,7 +4,7 @@
 
 #define NO_PROBES_REMEDY                                                                     \
     "build it with tracer.h's macros and without -DTRACER_DISABLE (`tracer list` shows its " \
-    "probes)"
+    "probes), or name probes that it already has with --usdt"
 
 enum {
     MAX_LISTED = 3000 /* bytes */
@@ -23,6 +23,12 @@ int selection_check_process(const struct modules *modules, const struct process 
     array_each (armed, &process->armed)
         if (has_sites(armed->module))
             return STATUS_DONE;
+    array_each (file, &modules->usdt.all)
+        if (usdt_file_holder(*file, process->serial))
+            return STATUS_DONE;
+    /* What is wrong with the specs, or with -e, is said once all the targets are known. */
+    if (modules->options->usdt.all.count && !modules->usdt.sites.count)
+        return STATUS_DONE;
     if (modules->refused)
         message("no usable probes found in process %d (%s)", process->pid, process->name);
     else
@@ -44,6 +50,10 @@ static void list_categories(const struct modules *modules, FILE *list)
         array_each (word, &(*module)->sites.words)
             if (word->kind == TRACER_KIND_WORD)
                 array_push(&names, word->category);
+    array_each (spec, &modules->options->usdt.all)
+        array_each (seen, &modules->usdt.seen)
+            if (spec_matches(spec->provider, seen->provider))
+                array_push(&names, seen->provider);
     if (names.count)
         qsort(names.items, names.count, sizeof(*names.items), compare_names);
     for (size_t i = 0; i < names.count; i++) {
@@ -63,6 +73,10 @@ static bool has_any_sites(const struct modules *modules)
     array_each (module, &modules->all)
         if (has_sites(*module))
             return true;
+    array_each (spec, &modules->options->usdt.all)
+        array_each (probe, &spec->probes)
+            if (probe->matched)
+                return true;
     return false;
 }
 
@@ -85,12 +99,18 @@ static void warn_if_nothing_selected(const struct modules *modules)
     array_each (module, &modules->all)
         if ((*module)->enabled)
             return;
+    if (modules->usdt.sites.count)
+        return;
     message("warning: -e and -l %u select no site; `tracer list` shows categories and levels",
             modules->options->level);
 }
 
 int selection_check_at_start(const struct modules *modules)
 {
+    if (!usdt_files_satisfy(&modules->usdt) && !modules->options->follow) {
+        usdt_files_complain(&modules->usdt, "");
+        return STATUS_FAILED;
+    }
     if (!has_any_sites(modules)) {
         message("no probes yet; waiting for a child or a library that has some");
         return STATUS_DONE;
@@ -103,8 +123,10 @@ int selection_check_at_start(const struct modules *modules)
 
 bool selection_check_at_end(const struct modules *modules)
 {
+    usdt_files_complain(&modules->usdt, has_any_sites(modules) ? "warning: " : "");
     if (!has_any_sites(modules)) {
-        message("no probes found in any program that ran; " NO_PROBES_REMEDY);
+        if (!modules->options->usdt.all.count)
+            message("no probes found in any program that ran; " NO_PROBES_REMEDY);
         return false;
     }
     if (check_mask(modules, "warning: ") && modules->options->command)

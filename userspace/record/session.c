@@ -56,7 +56,8 @@ static int open_kernel(struct session *session)
     int error = kernel_open(&session->kernel, options, features);
     if (!error) {
         session->modules = (struct modules){&session->kernel, options,
-                                            .batching = choose_batching(options, &features)};
+                                            .batching = choose_batching(options, &features),
+                                            .usdt = {&session->kernel, .options = options}};
         error = drain_open(&session->drain, &session->modules, &session->roster, &session->journal);
     }
     if (error) {
@@ -99,6 +100,7 @@ static int survey_targets(struct session *session)
     roster_each_process (process, &session->roster) {
         int error = arming_survey(&session->arming, process);
 
+        usdt_links_survey(&session->arming.usdt, process);
         if (error && !follow)
             return refuse_target(process->pid, error);
         if (!follow && selection_check_process(&session->modules, process))
@@ -119,13 +121,16 @@ static int arm_targets(struct session *session)
         if (error && error != -ESRCH)
             return STATUS_FAILED;
     }
-    return STATUS_DONE;
+    return usdt_links_arm(&session->arming.usdt) ? STATUS_FAILED : STATUS_DONE;
 }
 
 static int start_command(struct session *session)
 {
-    int error = launch_start(session->launch);
+    usdt_links_foresee(&session->arming.usdt, session->roster.processes, session->options->command);
+    if (usdt_links_arm(&session->arming.usdt))
+        return STATUS_FAILED;
 
+    int error = launch_start(session->launch);
     if (!error)
         return STATUS_DONE;
     message("cannot run %s: %s; check its path and permissions", session->options->command[0],
@@ -217,7 +222,8 @@ int session_open(struct session *session, struct record_options *options, struct
     session->launch = launch;
     session->store = (struct store){options, .fd = -1};
     session->arming =
-        (struct arming){&session->modules, &session->roster, &session->journal, .launch = launch};
+        (struct arming){&session->modules, &session->roster, &session->journal, .launch = launch,
+                        .usdt = {&session->modules.usdt, .drain = &session->drain}};
 
     int status = open_kernel(session);
     if (!status)
