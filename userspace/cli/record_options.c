@@ -56,12 +56,14 @@ static const char usage[] = "-p PID[,PID...]\n"
                             "-- COMMAND...\n"
                             "list FILE | -p PID\n"
                             "check [-p PID]\n"
+                            "convert CAPTURE...\n"
                             "report CAPTURE...\n"
                             "diff BEFORE AFTER";
 
 static const char help[] =
     "Record the regions and events of programs that include tracer.h, until Ctrl-C or their exit. "
-    "Recording needs root. list, check, report and diff each have a --help of their own.\v"
+    "Recording needs root. Each of the other commands has a --help of its own; convert is "
+    "trace2json.\v"
     "Examples:\n"
     "  sudo tracer -p 1234                    record until Ctrl-C\n"
     "  sudo tracer -p 1234 -d 5s -o app.json  five seconds, for ui.perfetto.dev\n"
@@ -171,7 +173,8 @@ static void take_command(struct argp_state *state, struct record_options *option
         argp_error(state, "process ids go after -p, with commas between them: -p %s", word);
     else
         argp_error(state,
-                   "'%s' is none of list, check, report and diff; to run it, write: tracer -- %s",
+                   "'%s' is none of list, check, convert, report and diff; to run it, write: "
+                   "tracer -- %s",
                    word, word);
 }
 

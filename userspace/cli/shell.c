@@ -1,6 +1,8 @@
 #include "cli/shell.h"
 
 #include <errno.h>
+#include <libgen.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -33,7 +35,19 @@ static void print_shell_word(FILE *stream, const char *word)
     fputc('\'', stream);
 }
 
-/* trace2json lies beside this program, so it is named the way that this program was. */
+/* A tracer that was copied somewhere by itself has no trace2json beside it. */
+static bool is_alone(void)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    char *sibling = memory_format("%s/trace2json", self ? dirname(self) : ".");
+    bool alone = access(sibling, X_OK) != 0;
+
+    free(sibling);
+    free(self);
+    return alone;
+}
+
+/* The converter is named the way that this program was. */
 char *shell_converter_command(char *const *captures, size_t count)
 {
     int directory = (int)(program_invocation_short_name - program_invocation_name);
@@ -44,7 +58,9 @@ char *shell_converter_command(char *const *captures, size_t count)
 
     if (!stream)
         memory_exhausted();
-    print_shell_word(stream, program);
+    bool alone = is_alone();
+    print_shell_word(stream, alone ? program_invocation_name : program);
+    fputs(alone ? " convert" : "", stream);
     for (size_t i = 0; i < count; i++) {
         fputc(' ', stream);
         print_shell_word(stream, captures[i]);

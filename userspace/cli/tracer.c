@@ -7,6 +7,7 @@
 #include "base/message.h"
 #include "base/version.h"
 #include "cli/check_command.h"
+#include "cli/convert_command.h"
 #include "cli/diff_command.h"
 #include "cli/list_command.h"
 #include "cli/record_command.h"
@@ -23,6 +24,7 @@ int main(int argc, char **argv)
     } commands[] = {
         {"list", "tracer list", list_command},
         {"check", "tracer check", check_command},
+        {"convert", "tracer convert", convert_command},
         {"report", "tracer report", report_command},
         {"diff", "tracer diff", diff_command},
     };
