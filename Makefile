@@ -4,7 +4,10 @@ CFLAGS ?= -O2 -g
 CLANG ?= clang
 BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
 BUILD ?= build
+PREFIX ?= /usr/local
+FUZZ_TIME ?= 600
 
+VERSION := $(shell sed -n 's/.*TRACER_RELEASE "\(.*\)"/\1/p' userspace/base/version.h)
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
 C_DIALECT := -std=gnu11 -D_GNU_SOURCE -Iuserspace -Iinclude -Iusdt -isystem $(BUILD)/generated
 COMPILE = $(CC) $(C_DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
@@ -30,9 +33,12 @@ SOURCES := $(filter-out %/tracer.c %/trace2json.c,$(wildcard userspace/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
+FUZZ ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
+FUZZERS := $(FUZZ:%=$(BUILD)/tests/fuzz/%_fuzz)
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: all unit-tests test bench clean
-.PHONY: deps demo lint
+.PHONY: deps demo lint test-sanitized fuzz install uninstall static deb dist
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -90,7 +96,16 @@ demo: all $(BUILD)/examples/compress
 	$(BIN)/trace2json demo.trc -o demo.json
 	@echo 'Open demo.json at https://ui.perfetto.dev, or run: $(BIN)/tracer report demo.trc'
 
-unit-tests: $(UNIT_TESTS) $(BUILD)/tests/programs/make_capture
+# Without libFuzzer's main, a fuzz target replays the files that it is given.
+$(FUZZERS): %: %.o $(if $(LIBFUZZER),,$(BUILD)/tests/fuzz/replay.o) $(BUILD)/stages.a
+	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) $(LIBFUZZER) $^ $(LIBS) -o $@
+
+$(BUILD)/tests/fuzz/staged_seed: %: %.o
+	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@
+
+SEED_MAKERS := $(BUILD)/tests/programs/make_capture $(BUILD)/tests/fuzz/staged_seed
+
+unit-tests: $(UNIT_TESTS) $(FUZZERS) $(SEED_MAKERS)
 
 test: all unit-tests
 	@BUILD=$(BUILD) tests/run
@@ -99,9 +114,43 @@ test: all unit-tests
 bench: all
 	@tests/bench/run $(SECTIONS)
 
+test-sanitized: | $(DEPS)
+	@$(MAKE) -s BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' all unit-tests
+	@BUILD=$(BUILD)/sanitized tests/run-sanitized
+
+# FUZZ='capture elf' narrows it.
+fuzz: $(SEED_MAKERS)
+	@$(MAKE) -s BUILD=$(BUILD)/fuzz CC=$(CLANG) CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
+		LIBFUZZER=-fsanitize=fuzzer $(FUZZ:%=$(BUILD)/fuzz/tests/fuzz/%_fuzz)
+	@BUILD=$(BUILD) tests/fuzz/run $(FUZZ_TIME) $(FUZZ)
+
 # FILES=... narrows it.
 lint: $(BUILD)/generated/tracer.skel.h $(BUILD)/generated/syscall_names.h
 	@C_FLAGS='$(C_DIALECT) $(WARNINGS)' BPF_FLAGS='$(BPF_FLAGS)' scripts/lint $(FILES)
+
+install uninstall deb: export BIN := $(BIN)
+install uninstall deb: export VERSION := $(VERSION)
+install uninstall: export PREFIX := $(PREFIX)
+
+install: all
+	@packaging/install put
+
+uninstall:
+	@packaging/install remove
+
+deb: all
+	@packaging/deb $(BUILD)
+
+# The linker warns of getpwuid and initgroups; static_lookup.c is the answer.
+$(BUILD)/static/tracer: $(BUILD)/userspace/cli/tracer.o $(BUILD)/packaging/static_lookup.o $(BUILD)/stages.a
+	@mkdir -p $(@D)
+	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -static -s $^ $(LIBS) $$(pkgconf --static --libs libelf) -o $@
+
+static: $(BUILD)/static/tracer
+
+dist:
+	@mkdir -p $(BUILD)
+	git archive --prefix=tracer-$(VERSION)/ -o $(BUILD)/tracer-$(VERSION).tar.gz HEAD
 
 clean:
 	rm -rf $(BUILD) $(PROGRAMS) demo.trc demo.json

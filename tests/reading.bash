@@ -5,7 +5,7 @@ bats_require_minimum_version 1.5.0
 
 REPOSITORY=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 READERS_HOME=${ORACLE_HOME:-$HOME/.cache/trace-readers}
-PATH=$REPOSITORY/${BUILD:-build}:$REPOSITORY:$REPOSITORY/tests/readers:$REPOSITORY/${BUILD:-build}/tests/programs:$PATH
+PATH=$REPOSITORY/${BUILD:-build}:$REPOSITORY:$REPOSITORY/${BUILD:-build}/tests/programs:$PATH:$REPOSITORY/tests/readers
 
 enter_test_directory() {
     unset SUDO_UID SUDO_GID

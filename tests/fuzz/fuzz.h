@@ -1,0 +1,28 @@
+/* What the fuzz targets share. Each NAME_fuzz.c defines the entry point, which libFuzzer calls in
+ * `make fuzz`, and replay.c in `make test`. */
+#pragma once
+
+#include <assert.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* The input as a command line would carry it. The caller frees it. */
+static inline char *fuzz_string(const uint8_t *data, size_t size)
+{
+    return memory_format("%.*s", (int)size, size ? (const char *)data : "");
+}
+
+/* A file that holds the input. The caller closes it. */
+static inline int fuzz_file(const uint8_t *data, size_t size)
+{
+    int fd = memfd_create("input", MFD_CLOEXEC);
+    ssize_t written = pwrite(fd, data, size, 0);
+
+    assert(written == (ssize_t)size);
+    return fd;
+}
