@@ -28,10 +28,10 @@ static int find_code(const struct image *image, uint64_t address, struct code co
 {
     char found[16];
 
-    if (image_offset(image, address, code.size, PF_X, offset) ||
-        image_read(image, address, found, code.size) || memcmp(found, code.bytes, code.size) != 0)
+    /* The bytes come first, so that `offset` is only ever set to a place that was checked. */
+    if (image_read(image, address, found, code.size) || memcmp(found, code.bytes, code.size) != 0)
         return -EBADMSG;
-    return 0;
+    return image_offset(image, address, code.size, PF_X, offset);
 }
 
 /* The address that a field of an entry points to. */
