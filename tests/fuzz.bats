@@ -17,3 +17,4 @@ replay() {
 @test "staged records" { replay staged; }
 @test "masks" { replay mask; }
 @test "durations and sizes" { replay units; }
+@test "triggers" { replay trigger; }

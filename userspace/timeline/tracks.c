@@ -157,9 +157,8 @@ static void build_tracks(struct builder *builder, struct tracks *tracks)
         add_lanes(builder, builder->resources.items[i],
                   builder->group_of[catalog->processes.count + first]);
     }
-    if (builder->tracks.count)
-        qsort(builder->tracks.items, builder->tracks.count, sizeof(struct timeline_track),
-              by_group_and_id);
+    qsort(builder->tracks.items, builder->tracks.count, sizeof(struct timeline_track),
+          by_group_and_id);
 
     tracks->of_thread = memory_zeroed(catalog->threads.count + catalog->resources.count,
                                       sizeof(struct timeline_track *));
@@ -176,6 +175,9 @@ void tracks_build(struct tracks *tracks, struct catalog *catalog, struct timelin
     struct builder builder = {
         .catalog = catalog,
         .next_id = FIRST_OWN_ID,
+        /* Consumers add counts to these, which C does not allow of NULL. */
+        .groups.items = memory_zeroed(0, sizeof(struct timeline_group)),
+        .tracks.items = memory_zeroed(0, sizeof(struct timeline_track)),
         .taken = memory_zeroed(FIRST_OWN_ID / CHAR_BIT, 1),
         .group_of = memory_zeroed(catalog->processes.count + catalog->resources.count,
                                   sizeof(struct timeline_group *)),
