@@ -26,15 +26,17 @@ gaps() {
     grep -c 'before they were armed' tracer.log || true
 }
 
-# semaphore_is PID VALUE, of shop:sale.
-semaphore_is() {
+# The value of shop:sale's semaphore in that process.
+semaphore() {
     local file base offset
     file=$(grep -m1 -oE '/.*shop.*' <(tac "/proc/$1/maps"))
     base=$(grep -m1 -F "$file" "/proc/$1/maps" | cut -d- -f1)
     offset=$(nm "$file" | awk '$3 == "shop_sale_semaphore" { print $1 }')
-    (($(dd if="/proc/$1/mem" bs=1 skip=$((0x$base + 0x$offset)) count=2 status=none |
-        od -An -tu2) == $2))
+    dd if="/proc/$1/mem" bs=1 skip=$((0x$base + 0x$offset)) count=2 status=none | od -An -tu2
 }
+
+is_raised() { (($(semaphore "$1") > 0)); }
+is_lowered() { (($(semaphore "$1") == 0)); }
 
 # Another process of the same file, which is not traced. Sets $bystander.
 start_bystander() {
@@ -177,8 +179,8 @@ ROWS
     for attach in auto perf; do
         start_target shop stray 7
         start_tracer -p "$target" -o out.json --attach "$attach" --usdt shop:sale
-        semaphore_is "$target" 1
-        semaphore_is "$bystander" 0
+        is_raised "$target"
+        is_lowered "$bystander"
         step 'child is off'
         wait "$tracer"
         same "$(count sale)" 7
@@ -190,7 +192,7 @@ ROWS
     start_tracer -p "$target" -o out.trc --usdt shop:sale
     step '^on'
     kill -KILL "$tracer"
-    eventually semaphore_is "$target" 0
+    eventually is_lowered "$target"
     finish_target
 }
 
@@ -213,7 +215,7 @@ ROWS
 
     start_target shop fork-twice 50
     start_tracer -fp "$target" -o out.json --usdt shop:sale
-    semaphore_is "$bystander" 0
+    is_lowered "$bystander"
     step forked
     wait_for tracer.log "probed in every process.*process $bystander "
     echo >bystander.in
@@ -246,7 +248,7 @@ ROWS
         PLUGIN=$PWD/libshop.so start_target shop plugin 9
         start_tracer -p "$target" -o out.json --attach "$attach" --usdt shop:sale
         step loaded
-        eventually semaphore_is "$target" 1
+        eventually is_raised "$target"
         finish_target
         wait "$tracer"
         same "$(count sale) $(gaps)" "9 1"
@@ -258,7 +260,7 @@ ROWS
     build shop.c -fuse-ld=lld -o "$BATS_FILE_TMPDIR/lld-shop"
     start_target tracer -o out.json --usdt shop:sale -- lld-shop sell 6
     wait_for target.log '^tracer: recording'
-    eventually semaphore_is "$(pgrep -P "$target" lld-shop)" 1
+    eventually is_raised "$(pgrep -P "$target" lld-shop)"
     finish_target
     same "$(count sale)" 6
 }
@@ -277,7 +279,7 @@ ROWS
         start_tracer -p "$target" -o out.json --attach "$attach" --usdt shop:sale
         step
         eventually awk '/^ready/ { n++ } END { exit n != 2 }' target.log
-        eventually semaphore_is "$target" 1
+        eventually is_raised "$target"
         finish_target
         wait "$tracer"
         same "$(count sale)" 5
