@@ -4,6 +4,7 @@
 
 #include <bpf/bpf_tracing.h>
 
+#include "stacks.bpf.h"
 #include "threads.bpf.h"
 
 SEC("tp_btf/sched_process_fork")
@@ -48,6 +49,7 @@ static __always_inline void report_ending(struct task_struct *task, struct ring_
         bpf_map_update_elem(&threads, &serial, &news.thread, BPF_ANY) != 0)
         count(&counters.unattributed, news.thread.dropped);
     bpf_map_delete_elem(&threads, &task);
+    forget_stack(news.thread.identity.serial);
 }
 
 SEC("tp_btf/sched_process_exec")

@@ -8,6 +8,9 @@
 #define SECOND_ARGUMENT(saved) ((saved)->si)
 #define THIRD_ARGUMENT(saved) ((saved)->dx)
 #define PROGRAM_COUNTER(saved) ((saved)->ip)
+#define STACK_POINTER(saved) ((saved)->sp)
+#define FRAME_POINTER(saved) ((saved)->bp)
+#define LINK_REGISTER(saved) 0
 #define SYSCALL_NUMBER(saved) ((saved)->orig_ax)
 
 enum {
@@ -21,6 +24,9 @@ enum {
 #define SECOND_ARGUMENT(saved) ((saved)->regs[1])
 #define THIRD_ARGUMENT(saved) ((saved)->regs[2])
 #define PROGRAM_COUNTER(saved) ((saved)->pc)
+#define STACK_POINTER(saved) ((saved)->sp)
+#define FRAME_POINTER(saved) ((saved)->regs[29])
+#define LINK_REGISTER(saved) ((saved)->regs[30])
 #define SYSCALL_NUMBER(saved) ((saved)->syscallno)
 
 enum {

@@ -5,6 +5,7 @@
 #include <bpf/bpf_tracing.h>
 
 #include "machine.bpf.h"
+#include "stacks.bpf.h"
 #include "threads.bpf.h"
 
 enum {
@@ -87,9 +88,11 @@ static __always_inline void leave_cpu(struct ring_thread *thread, struct task_st
     thread->wait = (struct ring_wait){.off = time, .state = state, .syscall = -1};
     if (state)
         thread->wait.syscall = SYSCALL_NUMBER((struct pt_regs *)bpf_task_pt_regs(task));
+    if (settings.long_wait)
+        take_stack(thread->identity.serial, time);
 }
 
-static __always_inline void return_to_cpu(struct ring_thread *thread, __u64 time)
+static __always_inline void send_wait(struct ring_thread *thread, __u64 time)
 {
     __u64 fill = ring_fill();
     struct ring_waited *record = thread->announced && fill < settings.event_room
@@ -102,6 +105,14 @@ static __always_inline void return_to_cpu(struct ring_thread *thread, __u64 time
     } else {
         count(&counters.dropped_waits, 1);
     }
+}
+
+static __always_inline void return_to_cpu(struct ring_thread *thread, __u64 time)
+{
+    bool wants_stack = settings.long_wait && time - thread->wait.off > settings.long_wait;
+
+    if (!wants_stack || !send_wait_with_stack(thread, time))
+        send_wait(thread, time);
     thread->wait.off = 0;
 }
 

@@ -17,6 +17,7 @@ struct ring_settings {
     tracer_u64 pid_namespace;  /* the inode number of the tracer's */
     tracer_u64 event_room;     /* events may fill the ring this far; the rest is for bookkeeping */
     tracer_u64 wake_threshold; /* the tracer is woken when the ring fills this far */
+    tracer_u64 long_wait;      /* a longer one gets its stack; 0 without --stacks */
     tracer_u32 follow;
     tracer_u32 usdt; /* other programs' probes are recorded, and a fork may call for new links */
 };
@@ -27,6 +28,7 @@ struct ring_counters {
     tracer_u64 drops;          /* records of any type, but for waits */
     tracer_u64 dropped_staged; /* no more staged events than this can be missing */
     tracer_u64 dropped_waits;
+    tracer_u64 dropped_stacks;
     tracer_u64 dropped_forks; /* that are not followed */
     tracer_u64 unattributed;  /* direct events of threads past RING_MAX_THREADS */
     tracer_u64 inode;         /* the answer of find_inode() */
@@ -103,6 +105,7 @@ enum ring_type {
     RING_THREAD, /* ring_news: precedes a thread's first record, and reports its ending */
     RING_FORK,   /* ring_news of the child, whose process serial is 0 unless it is followed */
     RING_WAIT,   /* ring_waited */
+    RING_STACK,  /* ring_stack, up to the end of what is in `top` */
     RING_USDT,   /* ring_delivery, whose module is a site; then see usdt_format.h */
 };
 
@@ -136,3 +139,29 @@ struct ring_waited {
     struct ring_wait wait;
 };
 _Static_assert(sizeof(struct ring_waited) == 72, "no padding");
+
+enum {
+    RING_STACK_LINKS = 64,
+    RING_STACK_TOP = 8192,
+    RING_STACK_STEP = 1024,
+};
+
+/* What a frame pointer points to. */
+struct ring_stack_link {
+    tracer_u64 next;
+    tracer_u64 return_address;
+};
+
+/* A wait and its thread's user stack; also the value in the map of stacks. Code without frame
+ * pointers hides its caller and may hold anything in that register, so the top is copied too. */
+struct ring_stack {
+    struct ring_waited waited;
+    tracer_u64 program_counter;
+    tracer_u64 stack_pointer;
+    tracer_u64 frame_pointer;
+    tracer_u64 link_register; /* arm64's */
+    tracer_u32 link_count;
+    tracer_u32 top_size;
+    struct ring_stack_link links[RING_STACK_LINKS];
+    tracer_u8 top[RING_STACK_TOP]; /* from the stack pointer, rounded down to a step */
+};

@@ -12,11 +12,14 @@ struct pt_regs {
     unsigned long si;
     unsigned long dx;
     unsigned long ip;
+    unsigned long sp;
+    unsigned long bp;
     unsigned long orig_ax;
 };
 #else
 struct pt_regs {
     __u64 regs[31];
+    __u64 sp;
     __u64 pc;
     __s32 syscallno;
 };

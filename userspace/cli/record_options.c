@@ -21,6 +21,7 @@ enum {
     OPTION_DELIVERY,
     OPTION_ATTACH,
     OPTION_NO_SCHED,
+    OPTION_STACKS,
     OPTION_USDT,
 };
 
@@ -35,6 +36,7 @@ static const struct argp_option option_table[] = {
      "'provider:begin(file:str,line)..end'. Repeatable",
      0},
     {"no-sched", OPTION_NO_SCHED, NULL, 0, "Leave out when threads run, wait and wake", 0},
+    {"stacks", OPTION_STACKS, NULL, 0, "Add the user stack of each wait of over 1 ms", 0},
     {"duration", 'd', "TIME", 0, "Stop after this long: 500ms, 2s, 1m", 0},
     {NULL, 0, NULL, 0, "Where it goes:", 2},
     {"output", 'o', "FILE", 0,
@@ -188,6 +190,10 @@ static void finish(struct argp_state *state, struct record_options *options)
         argp_error(state, "give either -p PID or -- COMMAND, not both");
     if (options->command && options->output && strcmp(options->output, "-") == 0)
         argp_error(state, "the command needs stdout for itself; name a file with -o");
+    if (options->stacks && !options->sched)
+        argp_error(
+            state,
+            "--stacks gives the stacks of waits, which --no-sched leaves out; drop one of them");
     options->follow |= options->command != NULL;
     options->output_converted = options->output && convert_knows(options->output);
     if (!options->max_size)
@@ -216,6 +222,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         break;
     case OPTION_USDT:
         parse_spec(state, &options->usdt, text);
+        break;
+    case OPTION_STACKS:
+        options->stacks = true;
         break;
     case OPTION_NO_SCHED:
         options->sched = false;

@@ -50,7 +50,7 @@ static char *region_name(const char *begin)
 static bool names_its_region(const struct spec_probe *wish)
 {
     array_each (argument, &wish->arguments)
-        if (argument->name && strcmp(argument->name, "name") == 0)
+        if (argument->name && strcmp(argument->name, SPEC_NAME_KEY) == 0)
             return true;
     return false;
 }

@@ -7,6 +7,9 @@
 #include "base/memory.h"
 #include "usdt_format.h"
 
+/* The argument of this name names its event. */
+#define SPEC_NAME_KEY "name"
+
 enum {
     SPEC_MAX_NAME = 255
 };

@@ -126,6 +126,7 @@ int arming_survey(struct arming *arming, struct process *process)
     struct survey survey = {arming, process, 0};
     int error = procfs_each_mapping(&process->procfs, survey_mapping, &survey);
 
+    atlas_survey(arming->atlas, process, process->unsure_since);
     process->scanned = true;
     return error ? error : process->armed.count ? 0 : survey.error;
 }
@@ -187,6 +188,7 @@ void arming_follow_load(struct arming *arming, struct process *process, const st
     else if (survey.error && arming_survey(arming, process) == 0)
         arm_all(arming, process, load->time);
     usdt_links_follow_load(&arming->usdt, process, load);
+    atlas_follow_load(arming->atlas, process, load);
 }
 
 /* The new link keeps the process armed, while closing the old one disarms its children. */

@@ -15,6 +15,7 @@ struct arming {
     struct journal *journal;
     const struct launch *launch; /* or NULL */
     struct usdt_links usdt;
+    struct atlas *atlas;
     uint64_t next_relink;
     uint64_t doubt_due; /* for the members that the next reading of the ring brings */
 };

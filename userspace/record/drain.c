@@ -32,6 +32,7 @@ int drain_open(struct drain *drain, struct modules *modules, struct roster *rost
 void drain_close(struct drain *drain)
 {
     ring_close(&drain->ring);
+    stacks_close(&drain->stacks);
 }
 
 static struct thread *thread_of(struct drain *drain, uint32_t serial)
@@ -150,16 +151,41 @@ static void take_fork(struct drain *drain, const struct ring_identity *child)
     struct process *parent = roster_find_process(drain->roster, child->process.parent);
 
     if (child->process.serial)
-        targets_learn(drain->kernel, drain->roster, child->process, (pid_t)child->pid);
+        atlas_inherit(
+            &drain->stacks.atlas,
+            targets_learn(drain->kernel, drain->roster, child->process, (pid_t)child->pid), parent);
     else if (parent)
         parent->has_stray_child = true;
+}
+
+static void take_wait(struct drain *drain, const struct ring_waited *record)
+{
+    struct thread *thread = thread_of(drain, record->thread);
+    uint32_t stack = 0;
+
+    if (thread && record->type == RING_STACK && record->wait.off < drain->journal->stop)
+        stack = stacks_define(&drain->stacks, drain->journal, thread->process,
+                              (const struct ring_stack *)record);
+    if (thread)
+        waits_write(drain->journal, drain->roster, thread, &record->wait, stack, record->on);
+}
+
+uint32_t drain_stack_of(struct drain *drain, const struct thread *thread,
+                        const struct ring_wait *wait)
+{
+    struct ring_stack stack;
+
+    /* The thread may have run, and left the CPU again, since `wait` was read. */
+    if (kernel_find_stack(drain->kernel, thread->serial, &stack) ||
+        stack.waited.wait.off != wait->off)
+        return 0;
+    return stacks_define(&drain->stacks, drain->journal, thread->process, &stack);
 }
 
 static void take_record(void *context, const void *record)
 {
     struct drain *drain = context;
     const struct ring_news *news = record;
-    const struct ring_waited *waited = record;
     const struct ring_delivery *delivery = record;
 
     switch (news->type) {
@@ -173,9 +199,8 @@ static void take_record(void *context, const void *record)
         take_fork(drain, &news->thread.identity);
         break;
     case RING_WAIT:
-        if (thread_of(drain, waited->thread))
-            waits_write(drain->journal, drain->roster, drain->last_thread, &waited->wait,
-                        waited->on);
+    case RING_STACK:
+        take_wait(drain, record);
         break;
     case RING_USDT:
         if (thread_of(drain, delivery->thread))
@@ -250,7 +275,8 @@ static void apply_states(struct drain *drain, enum drain_purpose purpose, uint64
             if (purpose == DRAIN_SNAPSHOT && state->wait.off)
                 array_push(&drain->waiting, *state);
             else if (purpose != DRAIN_ROUTINE && state->wait.off)
-                waits_write(drain->journal, drain->roster, thread, &state->wait, time);
+                waits_write(drain->journal, drain->roster, thread, &state->wait,
+                            drain_stack_of(drain, thread, &state->wait), time);
         }
     }
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "record/ring.h"
+#include "record/stacks.h"
 #include "record/tally.h"
 
 struct drain {
@@ -12,6 +13,7 @@ struct drain {
     struct journal *journal;
     struct ring ring;
     struct tally tally;
+    struct stacks stacks;
     struct thread *last_thread;
     uint64_t drops_seen;
     uint64_t forks_seen;
@@ -35,3 +37,6 @@ void drain_close(struct drain *drain);
 void drain_ring(struct drain *drain);
 /* Brings in every event that happened before `time`, which has passed. */
 void drain_collect(struct drain *drain, enum drain_purpose purpose, uint64_t time);
+/* The id of the stack of a wait that is still going on, or 0. */
+uint32_t drain_stack_of(struct drain *drain, const struct thread *thread,
+                        const struct ring_wait *wait);

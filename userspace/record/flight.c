@@ -98,7 +98,8 @@ static void write_ending(struct flight *flight, uint64_t time)
         struct thread *thread = roster_find_thread(drain->roster, state->identity.serial);
 
         if (thread)
-            waits_preview(drain->journal, drain->roster, thread, &state->wait, time);
+            waits_preview(drain->journal, drain->roster, thread, &state->wait,
+                          drain_stack_of(drain, thread, &state->wait), time);
     }
     array_free(&drain->waiting);
     journal_new_edition(drain->journal);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "capture/model.h"
 #include "record/clock.h"
 #include "record/uprobe.h"
 #include "tracer.skel.h"
@@ -41,9 +42,11 @@ static int configure(struct kernel *kernel, const struct record_options *options
         .pid_namespace = space.st_ino,
         .event_room = kernel->ring_size - kernel->ring_size / 16,
         .wake_threshold = kernel->wake_threshold,
+        .long_wait = options->stacks ? CAPTURE_LONG_WAIT_NS : 0,
         .follow = options->follow,
         .usdt = options->usdt.all.count > 0,
     };
+    bpf_map__set_max_entries(skeleton->maps.stacks, options->stacks ? RING_MAX_THREADS : 1);
     bpf_program__set_autoload(skeleton->progs.on_usdt, options->usdt.all.count);
     bpf_map__set_autocreate(skeleton->maps.usdt_sites, options->usdt.all.count);
 
@@ -165,6 +168,11 @@ void kernel_take_threads(const struct kernel *kernel, struct kernel_threads *thr
                 bpf_map_delete_elem(map, &keys[i]);
         }
     }
+}
+
+int kernel_find_stack(const struct kernel *kernel, uint32_t thread, struct ring_stack *stack)
+{
+    return bpf_map_lookup_elem(bpf_map__fd(kernel->skeleton->maps.stacks), &thread, stack);
 }
 
 int kernel_describe_usdt(const struct kernel *kernel, uint32_t site,

@@ -41,6 +41,9 @@ void kernel_expel(const struct kernel *kernel, pid_t pid);
 /* Copies out every thread's state, and removes those that have ended. */
 void kernel_take_threads(const struct kernel *kernel, struct kernel_threads *threads);
 
+/* The stack that the thread with that serial had when it last left the CPU. */
+int kernel_find_stack(const struct kernel *kernel, uint32_t thread, struct ring_stack *stack);
+
 /* Tells the program for --usdt where the arguments of that site lie. */
 int kernel_describe_usdt(const struct kernel *kernel, uint32_t site,
                          const struct usdt_places *places);

@@ -39,6 +39,7 @@ struct record_options {
     struct mask mask;
     unsigned level;
     bool sched;
+    bool stacks;
     struct specs usdt;
 
     enum delivery delivery;

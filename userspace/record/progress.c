@@ -103,6 +103,13 @@ static void explain_losses(const struct session *session)
     if (session->lost_waits)
         message("warning: %" PRIu64 " scheduler records were lost; enlarge the ring with -b",
                 session->lost_waits);
+    if (session->kernel.counters->dropped_stacks)
+        message("warning: %" PRIu64 " waits lost their stacks; enlarge the ring with -b",
+                (uint64_t)session->kernel.counters->dropped_stacks);
+    if (session->drain.stacks.refused)
+        message("warning: %" PRIu64 " waits have no stack, as there were too many different ones; "
+                "record for a shorter time",
+                session->drain.stacks.refused);
     if (totals->unarmed)
         message("warning: %" PRIu64 " programs or libraries ran for a moment before they were "
                 "armed; the trace marks those gaps",

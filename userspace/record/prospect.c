@@ -57,6 +57,17 @@ static bool describe_site(struct record_options *options, const struct module *m
     return true;
 }
 
+static struct candidate describe_probe(const struct plan_site *site, const struct plan_event *event)
+{
+    struct candidate candidate = {text_of(site->probe->provider), text_of(event->meaning->name),
+                                  .is_region = event->meaning->role == MEANING_BEGIN,
+                                  .is_selected = true};
+
+    array_each (field, &event->fields)
+        candidate.is_named_at_run_time |= strcmp(field->key, SPEC_NAME_KEY) == 0;
+    return candidate;
+}
+
 static enum prospect best_prospect(const struct modules *modules, const struct trigger *trigger)
 {
     enum prospect best = NO_SITES;
@@ -68,6 +79,13 @@ static enum prospect best_prospect(const struct modules *modules, const struct t
             if (describe_site(modules->options, *module, i, &text, &site) &&
                 judge(trigger, &site) > best)
                 best = judge(trigger, &site);
+    array_each (probe, &modules->usdt.sites) {
+        array_each (event, &probe->plan->events) {
+            site = describe_probe(probe->plan, event);
+            if (event->meaning->role != MEANING_END && judge(trigger, &site) > best)
+                best = judge(trigger, &site);
+        }
+    }
     return best;
 }
 

@@ -86,6 +86,7 @@ static void free_process(struct roster *roster, struct process *process)
     HASH_DELETE(by_serial, roster->processes, process);
     area_release(&process->area);
     space_free(&process->space);
+    array_free(&process->code.regions);
     array_free(&process->names);
     array_free(&process->armed);
     free(process);

@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "record/area.h"
+#include "record/atlas.h"
 #include "record/space.h"
 #include "ring_format.h"
 
@@ -31,6 +32,7 @@ struct process {
     uint32_t leaders; /* how often an exec has made another thread the main one */
 
     struct space space;
+    struct atlas_page code;
     struct area *area;
     ARRAY(struct armed_module) armed;
     ARRAY(struct tracer_name) names; /* given before we came */

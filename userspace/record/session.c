@@ -66,6 +66,7 @@ static int open_kernel(struct session *session)
     }
     /* Without it, modules are found by looking at every tick. */
     loads_open(&session->loads);
+    session->drain.stacks.atlas.loads = options->stacks ? &session->loads : NULL;
     return STATUS_DONE;
 }
 
@@ -221,9 +222,12 @@ int session_open(struct session *session, struct record_options *options, struct
     session->options = options;
     session->launch = launch;
     session->store = (struct store){options, .fd = -1};
-    session->arming =
-        (struct arming){&session->modules, &session->roster, &session->journal, .launch = launch,
-                        .usdt = {&session->modules.usdt, .drain = &session->drain}};
+    session->arming = (struct arming){&session->modules,
+                                      &session->roster,
+                                      &session->journal,
+                                      .launch = launch,
+                                      .usdt = {&session->modules.usdt, .drain = &session->drain},
+                                      .atlas = &session->drain.stacks.atlas};
 
     int status = open_kernel(session);
     if (!status)

@@ -77,7 +77,7 @@ static void define(struct journal *journal, const struct plan_site *site,
     };
     array_each (field, &event->fields)
         out.fields[out.field_count++] = (struct capture_field){
-            strcmp(field->key, "name") == 0 ? TRACER_ROLE_NAME : TRACER_ROLE_ARG,
+            strcmp(field->key, SPEC_NAME_KEY) == 0 ? TRACER_ROLE_NAME : TRACER_ROLE_ARG,
             text_of(field->key)};
     if (event->meaning->among_ends)
         out.fields[out.field_count++] = (struct capture_field){TRACER_ROLE_ARG, text_of(END_KEY)};

@@ -42,7 +42,7 @@ static uint64_t clamp(uint64_t time, uint64_t low, uint64_t high)
 }
 
 void waits_write(struct journal *journal, const struct roster *roster, struct thread *thread,
-                 const struct ring_wait *wait, uint64_t until)
+                 const struct ring_wait *wait, uint32_t stack, uint64_t until)
 {
     struct capture_wait out = {
         .thread = thread->id,
@@ -68,6 +68,7 @@ void waits_write(struct journal *journal, const struct roster *roster, struct th
         if (waker)
             journal_define_thread(journal, waker);
         out.waker = waker ? waker->id : 0;
+        out.stack = stack;
         out.waker_tid = wait->waker_tid;
         out.waker_name = waker_name(wait, waker);
     }
@@ -76,10 +77,10 @@ void waits_write(struct journal *journal, const struct roster *roster, struct th
 }
 
 void waits_preview(struct journal *journal, const struct roster *roster, struct thread *thread,
-                   const struct ring_wait *wait, uint64_t until)
+                   const struct ring_wait *wait, uint32_t stack, uint64_t until)
 {
     uint64_t waited_until = thread->waited_until;
 
-    waits_write(journal, roster, thread, wait, until);
+    waits_write(journal, roster, thread, wait, stack, until);
     thread->waited_until = waited_until;
 }
