@@ -9,7 +9,7 @@
 /* clang-format off */
 #ifdef __x86_64__
 
-#define TRACER_PAGE_ALIGN_ ".balign 4096\n"
+#define TRACER_PAGE_ 4096
 #define TRACER_NOP_ ".byte 0x90\n"
 
 /* A literal's address as a constant operand, and how the assembly names it. */
@@ -27,6 +27,7 @@
 /* Three nops: one for other tools, one for our breakpoint, and one of ten bytes that newer kernels
  * turn into a call, and that older ones refuse to probe. */
 #define TRACER_DELIVERY_ENTRY_ ""
+#define TRACER_DELIVERY_OFFSET_ "1" /* of the second */
 #define TRACER_DELIVERY_REST_ ".byte 0x90, 0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0\nret\n"
 
 /* clang then keeps a scope's live values in scratch registers, and needs no frame for them. */
@@ -42,7 +43,7 @@ enum { TRACER_SYS_MMAP_ = 9, TRACER_SYS_MUNMAP_ = 11, TRACER_SYS_MADVISE_ = 28,
 
 #else
 
-#define TRACER_PAGE_ALIGN_ ".balign 65536\n"
+#define TRACER_PAGE_ 65536
 #define TRACER_NOP_ "nop\n"
 
 #define TRACER_ADDRESS_(literal) "S"(literal)
@@ -58,6 +59,7 @@ enum { TRACER_SYS_MMAP_ = 9, TRACER_SYS_MUNMAP_ = 11, TRACER_SYS_MADVISE_ = 28,
 #define TRACER_TEST_RESULT_ "=r"
 
 #define TRACER_DELIVERY_ENTRY_ "hint 34\n" /* bti c */
+#define TRACER_DELIVERY_OFFSET_ "8"
 #define TRACER_DELIVERY_REST_ "nop\nret\n"
 #define TRACER_KEEPS_REGISTERS_
 

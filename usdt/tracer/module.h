@@ -28,6 +28,25 @@ TRACER_ASSERT_(sizeof(struct tracer_module_) == 24, "tracer_start_() reserves th
 
 #define TRACER_IN_MODULE_(name) __asm__(TRACER_SYMBOL_(name)) __attribute__((visibility("hidden")))
 
+/* Under lld two writable segments can share a file page, and the kernel then raises a word in the
+ * wrong one. So "spare", the semaphore of the probes that need none, starts a new page.
+ *
+ * After link-time optimisation lld keeps every file's copy of a COMDAT group that only the assembly
+ * knew of. That is harmless but for that page and the thread's word, so clang is told of those. */
+/* clang-format off */
+#ifdef __clang__
+#define TRACER_DEFINE_VARIABLES_ ""
+#else
+#define TRACER_DEFINE_VARIABLES_                                                \
+    TRACER_SECTION_(".tbss.tracer", "awT", "nobits", TRACER_SYMBOL_("thread"))  \
+    ".balign 8\n" TRACER_DEFINE_(TRACER_SYMBOL_("thread"), "tls_object")        \
+    ".space 8\n.popsection\n"                                                   \
+    TRACER_SECTION_(".probes", "aw", "progbits", TRACER_SYMBOL_("spare"))       \
+    ".balign " TRACER_STRING_(TRACER_PAGE_) "\n"                                \
+    TRACER_DEFINE_(TRACER_SYMBOL_("spare"), "object") ".4byte 0\n.popsection\n"
+#endif
+/* clang-format on */
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -41,6 +60,12 @@ extern __thread tracer_u64 tracer_this_thread_ TRACER_IN_MODULE_("thread")
     __attribute__((tls_model("initial-exec")));
 extern void tracer_deliver_(tracer_u64 call, const void *address, tracer_u64 size)
     TRACER_IN_MODULE_("deliver") __attribute__((nothrow));
+#ifdef __clang__
+__attribute__((selectany)) __thread tracer_u64 tracer_this_thread_ = 0;
+extern tracer_u32 tracer_spare_word_ TRACER_IN_MODULE_("spare");
+__attribute__((selectany, used, section(".probes"), aligned(TRACER_PAGE_)))
+tracer_u32 tracer_spare_word_ = 0;
+#endif
 #ifdef __cplusplus
 }
 #endif
@@ -89,21 +114,16 @@ __attribute__((constructor(50), used)) static void tracer_start_(void)
         ".ifndef " TRACER_SYMBOL_("module") "\n"
         TRACER_SECTION_(".bss.tracer", "aw", "nobits", TRACER_SYMBOL_("module"))
         ".balign 8\n" TRACER_DEFINE_(TRACER_SYMBOL_("module"), "object") ".space 24\n.popsection\n"
-        TRACER_SECTION_(".tbss.tracer", "awT", "nobits", TRACER_SYMBOL_("module"))
-        ".balign 8\n" TRACER_DEFINE_(TRACER_SYMBOL_("thread"), "tls_object")
-        ".space 8\n.popsection\n"
-        /* Under lld two writable segments can share a file page, and the kernel then raises a
-         * word in the wrong one. This semaphore, of the probes that need none, starts a new page. */
-        TRACER_SECTION_(".probes", "aw", "progbits", TRACER_SYMBOL_("module"))
-        TRACER_PAGE_ALIGN_ TRACER_DEFINE_(TRACER_SYMBOL_("spare"), "object")
-        ".4byte 0\n.popsection\n"
+        TRACER_DEFINE_VARIABLES_
         TRACER_SECTION_(".text.tracer", "ax", "progbits", TRACER_SYMBOL_("module"))
         ".balign 16\n" TRACER_DEFINE_(TRACER_SYMBOL_("deliver"), "function")
-        TRACER_DELIVERY_ENTRY_ "990: " TRACER_NOP_ "996: " TRACER_DELIVERY_REST_
+        TRACER_DELIVERY_ENTRY_ "990: " TRACER_NOP_ TRACER_DELIVERY_REST_
         ".size " TRACER_SYMBOL_("deliver") ",.-" TRACER_SYMBOL_("deliver") "\n"
         TRACER_SDT_NOTE_("deliver", TRACER_SYMBOL_("spare"), TRACER_ARGUMENT_REGISTERS_)
-        /* The reference keeps .stapsdt.base from --gc-sections. */
-        TRACER_PART_("%c[delivery]", "0", TRACER_SYMBOL_("spare"), "996b", "_.stapsdt.base")
+        /* Of several copies, the symbol names the one that is called. The last reference keeps
+         * .stapsdt.base from --gc-sections. */
+        TRACER_PART_("%c[delivery]", "0", TRACER_SYMBOL_("spare"),
+                     TRACER_SYMBOL_("deliver") "+" TRACER_DELIVERY_OFFSET_, "_.stapsdt.base")
         ".pushsection .note.tracer,\"?\",%%note\n"
         ".balign 4\n.4byte 7,8," TRACER_STRING_(TRACER_ABI) "\n"
         ".asciz \"" TRACER_NOTE_OWNER "\"\n.balign 4\n.8byte 991b\n.popsection\n"

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/hash.h"
 #include "base/message.h"
 
 struct code {
@@ -41,39 +42,74 @@ static uint64_t target_of(const struct sites *sites, const int *field)
            (uint64_t)(int64_t)*field;
 }
 
-/* The kernel will write to a word, so it must be a zero in the section of semaphores. */
-static int find_word(const struct image *image, uint64_t address, uint64_t *offset)
+static int read_text(const struct sites *sites, const struct image *image, const int *field,
+                     char *buffer, size_t size)
 {
+    return image_read_string(image, target_of(sites, field), buffer, size) < 0 ? -EBADMSG : 0;
+}
+
+/* A module's table on its way into a struct sites. */
+struct reading {
+    struct sites *sites;
+    const struct image *image;
     GElf_Shdr semaphores;
+    struct known_word {
+        uint64_t counter;
+        UT_hash_handle hh;
+    } * known;
+};
+
+/* The kernel will write to a word, so it must be a zero in the section of semaphores. */
+static int find_word(const struct reading *reading, uint64_t address, uint64_t *offset)
+{
     uint32_t value;
 
-    if (!image_section(image, ".probes", &semaphores) || address % sizeof(value) ||
-        address - semaphores.sh_addr >= semaphores.sh_size ||
-        image_offset(image, address, sizeof(value), PF_W, offset) ||
-        image_read(image, address, &value, sizeof(value)) || value != 0)
+    if (address % sizeof(value) ||
+        address - reading->semaphores.sh_addr >= reading->semaphores.sh_size ||
+        image_offset(reading->image, address, sizeof(value), PF_W, offset) ||
+        image_read(reading->image, address, &value, sizeof(value)) || value != 0)
         return -EBADMSG;
     return 0;
 }
 
-static int add_word(struct sites *sites, const struct image *image, const struct tracer_site *entry)
+/* With link-time optimisation, lld leaves an entry for every file that used the word. */
+static bool is_repeated(struct reading *reading, uint64_t counter)
 {
+    struct known_word *word;
+
+    HASH_FIND(hh, reading->known, &counter, sizeof(counter), word);
+    if (word)
+        return true;
+    word = memory_zeroed(1, sizeof(*word));
+    word->counter = counter;
+    HASH_ADD(hh, reading->known, counter, sizeof(counter), word);
+    return false;
+}
+
+static int add_word(struct reading *reading, const struct tracer_site *entry)
+{
+    struct sites *sites = reading->sites;
+    const struct image *image = reading->image;
     struct site_word word = {.kind = entry->kind, .level = entry->level};
     char category[SITES_MAX_CATEGORY];
 
     if (find_code(image, target_of(sites, &entry->probe), arming_code(image), &word.nop) ||
-        find_word(image, target_of(sites, &entry->word), &word.counter) ||
-        image_read_string(image, target_of(sites, &entry->category), category, sizeof(category)) <
-            0)
+        find_word(reading, target_of(sites, &entry->word), &word.counter) ||
+        read_text(sites, image, &entry->category, category, sizeof(category)))
         return -EBADMSG;
     word.counter += sizeof(uint16_t);
-    word.category = memory_string(category);
-    array_push(&sites->words, word);
+    if (!is_repeated(reading, word.counter)) {
+        word.category = memory_string(category);
+        array_push(&sites->words, word);
+    }
     return 0;
 }
 
-static int add_entry(struct sites *sites, const struct image *image,
-                     const struct tracer_site *entry)
+static int add_entry(struct reading *reading, const struct tracer_site *entry)
 {
+    struct sites *sites = reading->sites;
+    const struct image *image = reading->image;
+
     switch (entry->kind) {
     case TRACER_KIND_ANCHOR:
         return 0;
@@ -82,7 +118,7 @@ static int add_entry(struct sites *sites, const struct image *image,
     case TRACER_KIND_ACTIVE:
     case TRACER_KIND_STAGE:
     case TRACER_KIND_EAGER:
-        return add_word(sites, image, entry);
+        return add_word(reading, entry);
     case TRACER_KIND_DELIVERY:
         if (find_code(image, target_of(sites, &entry->probe), delivery_code(image),
                       &sites->delivery_offset))
@@ -124,6 +160,19 @@ static int read_table(struct sites *sites, const struct image *image)
                       sites->count * sizeof(struct tracer_site));
 }
 
+static int add_entries(struct sites *sites, const struct image *image)
+{
+    struct reading reading = {sites, image, {0}, NULL};
+
+    if (!image_section(image, ".probes", &reading.semaphores))
+        reading.semaphores.sh_size = 0;
+    for (size_t i = 0; i < sites->count && sites->words.count <= SITES_MAX_WORDS; i++)
+        if (sites->entries[i].abi != TRACER_ABI || add_entry(&reading, &sites->entries[i]))
+            sites->malformed++;
+    HASH_FREE_ALL(reading.known, free);
+    return sites->words.count > SITES_MAX_WORDS ? -E2BIG : 0;
+}
+
 int sites_read(struct sites *sites, const struct image *image)
 {
     *sites = (struct sites){0};
@@ -133,12 +182,8 @@ int sites_read(struct sites *sites, const struct image *image)
         return 0;
 
     int error = read_table(sites, image);
-    for (size_t i = 0; !error && i < sites->count; i++) {
-        if (sites->entries[i].abi != TRACER_ABI || add_entry(sites, image, &sites->entries[i]))
-            sites->malformed++;
-        if (sites->words.count > SITES_MAX_WORDS)
-            error = -E2BIG;
-    }
+    if (!error && sites->count)
+        error = add_entries(sites, image);
     if (error)
         sites_free(sites);
     return error;
@@ -188,7 +233,8 @@ bool sites_delivery_is_intact(const struct sites *sites, const struct image *ima
 bool site_is_event(const struct tracer_site *site)
 {
     return site->abi == TRACER_ABI && site->kind >= TRACER_KIND_SCOPE &&
-           site->kind <= TRACER_KIND_ANNOTATION && site->value_count <= TRACER_MAX_VALUES;
+           site->kind <= TRACER_KIND_ANNOTATION && site->value_count <= TRACER_MAX_VALUES &&
+           site->level <= TRACER_MAX_LEVEL;
 }
 
 bool site_is_listed(const struct tracer_site *site)
@@ -219,11 +265,9 @@ int sites_read_text(const struct sites *sites, const struct image *image, size_t
     const struct tracer_site *site = &sites->entries[index];
 
     if (!site_is_event(site) ||
-        image_read_string(image, target_of(sites, &site->category), text->category,
-                          sizeof(text->category)) < 0 ||
-        image_read_string(image, target_of(sites, &site->name), text->name, sizeof(text->name)) <
-            0 ||
-        image_read_string(image, target_of(sites, &site->file), text->file, sizeof(text->file)) < 0)
+        read_text(sites, image, &site->category, text->category, sizeof(text->category)) ||
+        read_text(sites, image, &site->name, text->name, sizeof(text->name)) ||
+        read_text(sites, image, &site->file, text->file, sizeof(text->file)))
         return -EBADMSG;
     return read_fields(image, target_of(sites, &site->fields), site->value_count, text->fields);
 }
