@@ -34,7 +34,7 @@ typedef struct tracer_span {
     TRACER_SPAN_(TRACER_EVENT_(#category, BEGIN, "begin", __VA_ARGS__, ))
 
 /* TRACER_END(s, options...): ends and zeroes `s`. Ending a zeroed span does nothing. */
-#define TRACER_END(...) ((void)TRACER_END_(__VA_ARGS__, ))
+#define TRACER_END(...) TRACER_END_(__VA_ARGS__, )
 
 /* TRACER_INSTANT(category, "name", options...) */
 #define TRACER_INSTANT(category, ...) \
@@ -101,8 +101,8 @@ typedef struct tracer_span {
 
 /* gcc objects when a C `inline` function names a static one, unless the name comes from a system
  * header's macro. */
-#ifndef __cplusplus
-#if defined(__GNUC__) && !defined(TRACER_LINT_HEADER_)
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
+#ifndef TRACER_LINT_HEADER_
 #pragma GCC system_header
 #endif
 #define tracer_active() tracer_active()

@@ -3,6 +3,7 @@
 #ifndef TRACER_DISABLED_H
 #define TRACER_DISABLED_H
 
+#include "declare.h"
 #include "options.h"
 #include "span.h"
 
@@ -19,8 +20,13 @@
 #define TRACER_EVENT_(category, kind, suffix, name, ...) \
     ((void)("" name), TRACER_SKIP_(__VA_ARGS__))
 #define TRACER_ANNOTATE_(...) TRACER_SKIP_(TRACER_NAME(__VA_ARGS__), )
-#define TRACER_END_(span, ...) ((void)TRACER_TAKE_(span), TRACER_SKIP_(__VA_ARGS__))
+#define TRACER_END_(span, ...) ((void)TRACER_TAKE_(span), (void)TRACER_SKIP_(__VA_ARGS__))
+
+#if defined(__GNUC__) && !defined(__cplusplus)
+#define TRACER_UNTIL_BLOCK_ENDS_(...) TRACER_DECLARE_(unused, __VA_ARGS__)
+#else
 #define TRACER_UNTIL_BLOCK_ENDS_(...) ((void)(__VA_ARGS__))
+#endif
 
 TRACER_INLINE_ tracer_bool_ tracer_active(void)
 {

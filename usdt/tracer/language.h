@@ -19,9 +19,9 @@ typedef _Bool tracer_bool_;
 #define TRACER_INLINE_ inline __attribute__((always_inline, visibility("hidden")))
 #define TRACER_SHARED_ inline __attribute__((noinline, visibility("hidden")))
 #else
-#define TRACER_INLINE_ static inline __attribute__((always_inline, unused))
+#define TRACER_INLINE_ static inline __attribute__((always_inline))
 #ifdef __clang__ /* which lets an inline function call a static one only if that is inline too */
-#define TRACER_SHARED_ static inline __attribute__((noinline, unused))
+#define TRACER_SHARED_ static inline __attribute__((noinline))
 #else
 #define TRACER_SHARED_ static __attribute__((noinline, unused))
 #endif
@@ -34,5 +34,6 @@ typedef _Bool tracer_bool_;
 #define TRACER_JOIN_(a, b) TRACER_PASTE_(a, b)
 #define TRACER_QUOTE_(token) #token
 #define TRACER_STRING_(token) TRACER_QUOTE_(token)
+#define TRACER_LOCAL_(name) TRACER_JOIN_(tracer_##name##_, __COUNTER__)
 
 #endif

@@ -5,6 +5,10 @@
 
 #include "machine.h"
 
+#ifndef TRACER_LINT_HEADER_
+#pragma GCC system_header
+#endif
+
 struct tracer_timespec_ {
     long seconds;
     long nanoseconds;

@@ -107,6 +107,10 @@ TRACER_INLINE_ void tracer_await_arming_(void)
 
 /* The module's symbols are defined inside a function, where link-time optimisers leave them be.
  * The priority puts it ahead of every constructor of the program's. */
+#if !defined(__clang__) && __GNUC__ >= 9
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wprio-ctor-dtor"
+#endif
 __attribute__((constructor(50), used)) static void tracer_start_(void)
 {
     /* clang-format off */
@@ -141,5 +145,8 @@ __attribute__((constructor(50), used)) static void tracer_start_(void)
         tracer_await_arming_();
     }
 }
+#if !defined(__clang__) && __GNUC__ >= 9
+#pragma GCC diagnostic pop
+#endif
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef TRACER_SITE_H
 #define TRACER_SITE_H
 
+#include "declare.h"
 #include "emit.h"
 #include "options.h"
 #include "span.h"
@@ -13,7 +14,6 @@
 #endif
 
 #define TRACER_IS_ON_(category, level) TRACER_TEST_(category, level, TRACER_LOCAL_(on))
-#define TRACER_LOCAL_(name) TRACER_JOIN_(tracer_##name##_, __COUNTER__)
 
 /* clang-format off */
 #define TRACER_TEST_(category, level_, result)                                                   \
@@ -39,7 +39,7 @@
                   [category] TRACER_ADDRESS_(category_), [name] TRACER_ADDRESS_(name_),          \
                   [file] TRACER_ADDRESS_(__FILE__),                                              \
                   [fields] TRACER_ADDRESS_(TRACER_FIELDS_(__VA_ARGS__)),                         \
-                  [a0] "r"((const char *)name_),                                                 \
+                  [a0] "r"(&(name_)[0]),                                                         \
                   [a1] "r"(TRACER_BITS_(v, 0, __VA_ARGS__)), [a2] "r"(TRACER_BITS_(v, 1, __VA_ARGS__)), \
                   [a3] "r"(TRACER_BITS_(v, 2, __VA_ARGS__)), [a4] "r"(TRACER_BITS_(v, 3, __VA_ARGS__)), \
                   [a5] "r"(TRACER_BITS_(v, 4, __VA_ARGS__)))
@@ -152,23 +152,7 @@ TRACER_INLINE_ void tracer_leave_scope_(const tracer_u64 *token)
     tracer_end_(*token);
 }
 
-/* gcc lets a goto or a case jump past the variable, and then cleans up what was never set. It does
- * refuse to jump past a variably modified type. */
-#ifdef __clang__
-#define TRACER_NO_JUMPING_IN_
-#else
-#define TRACER_NO_JUMPING_IN_ \
-    typedef char TRACER_LOCAL_(scope_needs_braces)[((void)0, 1)] __attribute__((unused));
-#endif
-
-/* It opens with a statement, so that it can follow a label. Under an `if` with no braces the rest
- * would run regardless; there `mark` is out of scope, and the compiler refuses. */
-#define TRACER_UNTIL_BLOCK_ENDS_(...) TRACER_SCOPE_(TRACER_LOCAL_(scope_needs_braces), __VA_ARGS__)
-#define TRACER_SCOPE_(mark, ...)                                                                  \
-    (void)sizeof(enum {mark});                                                                    \
-    TRACER_NO_JUMPING_IN_                                                                         \
-    const tracer_u64 TRACER_LOCAL_(scope) __attribute__((cleanup(tracer_leave_scope_), unused)) = \
-        ((void)mark, __VA_ARGS__)
+#define TRACER_UNTIL_BLOCK_ENDS_(...) TRACER_DECLARE_(cleanup(tracer_leave_scope_), __VA_ARGS__)
 #endif
 
 #endif

@@ -6,6 +6,10 @@
 #include "mix.h"
 #include "module.h"
 
+#ifndef TRACER_LINT_HEADER_
+#pragma GCC system_header
+#endif
+
 /* A private page that fork wipes, since a child inherits no area. */
 struct tracer_home_ {
     struct tracer_area *area;  /* the process's, once the tracer has named it */

@@ -25,7 +25,7 @@ enum {
 
 /* The comma makes arrays decay, drops qualifiers, and lets typeof take a bit-field. */
 #define TRACER_CONVERT_(value, pointers, refusal) \
-    TRACER_CONVERT_LIKE_(*(__typeof__((void)0, value) *)0, value, pointers, refusal)
+    TRACER_CONVERT_LIKE_((__typeof__((void)0, value)){0}, value, pointers, refusal)
 
 /* gcc gives a bit-field a type that _Generic cannot name. Those are narrower than 64 bits, so a
  * signed number holds them. */

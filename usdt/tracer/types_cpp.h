@@ -13,7 +13,8 @@ extern "C++" {
 #pragma GCC system_header
 #endif
 
-#define TRACER_ANY_(...) tracer_any_((__VA_ARGS__))
+/* The comma keeps gcc from objecting that NULL is passed as a number. */
+#define TRACER_ANY_(...) tracer_any_(((void)0, __VA_ARGS__))
 #define TRACER_NUMBER_(...) tracer_counted_(TRACER_ANY_(__VA_ARGS__))
 
 extern "C++" {
