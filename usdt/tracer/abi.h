@@ -168,7 +168,7 @@ enum {
 };
 
 struct tracer_name {
-    tracer_u64 thread; /* the thread pointer, by which a dead thread's entry is reused */
+    tracer_u64 time; /* CLOCK_MONOTONIC; of the names that modules have given, the latest holds */
     tracer_u32 tid;
     tracer_u32 cut;
     char text[TRACER_NAME_SIZE];
@@ -176,6 +176,7 @@ struct tracer_name {
 
 struct tracer_names {
     tracer_u64 count;
+    tracer_u64 threads[TRACER_NAMES]; /* thread pointers, by which dead threads' entries are reused */
     struct tracer_name entries[TRACER_NAMES];
 };
 TRACER_ASSERT_(sizeof(struct tracer_name) == 80, "no padding");

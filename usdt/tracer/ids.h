@@ -20,17 +20,21 @@
  * that a fork could copy, and no system call for a sandbox to object to. */
 TRACER_SHARED_ uint64_t tracer_unique_id(void)
 {
-    static tracer_u64 calls;
+    static size_t calls;
     tracer_u64 id = tracer_mix_((uintptr_t)&calls);
-#ifdef TRACER_SUPPORTED_
+
+#ifdef __GNUC__
     id = tracer_mix_(id + __atomic_add_fetch(&calls, 1, __ATOMIC_RELAXED));
+#else
+    id = tracer_mix_(id + ++calls);
+#endif
+#ifdef TRACER_SUPPORTED_
     id = tracer_mix_(id + tracer_tid_());
     id = tracer_mix_(id + tracer_now_(TRACER_CLOCK_REALTIME_));
 #else
     struct timespec now; /* its address tells threads apart */
 
     timespec_get(&now, TIME_UTC);
-    id = tracer_mix_(id + ++calls);
     id = tracer_mix_(id + (uintptr_t)&now);
     id = tracer_mix_(id + (tracer_u64)now.tv_sec * 1000000000U + (tracer_u64)now.tv_nsec);
 #endif

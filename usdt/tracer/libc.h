@@ -30,6 +30,7 @@ extern int tracer_thread_clock_(unsigned long, int *) __asm__("pthread_getcpuclo
 
 enum {
     TRACER_CLOCK_REALTIME_ = 0,
+    TRACER_CLOCK_MONOTONIC_ = 1,
     /* Needs no system call and no counter, so it is safe in any sandbox. */
     TRACER_CLOCK_COARSE_ = 6
 };

@@ -38,11 +38,11 @@ TRACER_INLINE_ struct tracer_name *tracer_name_entry_(struct tracer_names *names
     tracer_u64 count = TRACER_LOAD_(names->count), i;
 
     for (i = 0; i < count; i++)
-        if (TRACER_LOAD_(names->entries[i].thread) == thread)
+        if (TRACER_LOAD_(names->threads[i]) == thread)
             return &names->entries[i];
     while (count < TRACER_NAMES) {
         if (TRACER_SWAP_IF_(names->count, count, count + 1)) {
-            TRACER_STORE_(names->entries[count].thread, thread);
+            TRACER_STORE_(names->threads[count], thread);
             return &names->entries[count];
         }
     }
@@ -52,7 +52,7 @@ TRACER_INLINE_ struct tracer_name *tracer_name_entry_(struct tracer_names *names
 
         if (tid && tracer_syscall_(TRACER_SYS_KILL_, tid, 0, 0, 0) == no_such_thread &&
             TRACER_SWAP_IF_(entry->tid, tid, 0)) {
-            TRACER_STORE_(entry->thread, thread);
+            TRACER_STORE_(names->threads[i], thread);
             return entry;
         }
     }
@@ -69,6 +69,7 @@ TRACER_SHARED_ void tracer_name_thread_(const char *text, size_t length)
     for (i = 0; i < TRACER_NAME_SIZE; i++)
         TRACER_STORE_(entry->text[i], i < kept ? text[i] : '\0');
     TRACER_STORE_(entry->cut, kept < length);
+    TRACER_STORE_(entry->time, tracer_now_(TRACER_CLOCK_MONOTONIC_));
     /* Either a tracer that is arming the module sees the entry, or we see its word. */
     __atomic_store_n(&entry->tid, tracer_tid_(), __ATOMIC_SEQ_CST);
     if (__atomic_load_n(&tracer_active_word_.recording, __ATOMIC_SEQ_CST))

@@ -141,6 +141,22 @@ void roster_give_name(struct thread *thread, const struct tracer_name *name)
     rename_thread(thread, name->cut ? text_trim_cut(text) : text);
 }
 
+/* Several modules may have named it before we came. */
+static void take_earlier_name(struct thread *thread, uint32_t own_tid)
+{
+    uint64_t latest = 0;
+
+    array_each (name, &thread->process->names) {
+        if (name->tid != own_tid)
+            continue;
+        if (name->time >= latest) {
+            latest = name->time;
+            roster_give_name(thread, name);
+        }
+        name->tid = 0;
+    }
+}
+
 struct thread *roster_thread(struct roster *roster, struct process *process,
                              const struct ring_identity *identity)
 {
@@ -156,12 +172,7 @@ struct thread *roster_thread(struct roster *roster, struct process *process,
         thread->clock_offset = identity->clock_offset;
         process->thread_count++;
         HASH_ADD(hh, roster->threads, serial, sizeof(thread->serial), thread);
-        array_each (name, &process->names) {
-            if (name->tid == identity->own_tid) {
-                roster_give_name(thread, name);
-                name->tid = 0;
-            }
-        }
+        take_earlier_name(thread, identity->own_tid);
     }
     if (identity->given.tid)
         roster_give_name(thread, &identity->given);
