@@ -176,7 +176,8 @@ struct tracer_name {
 
 struct tracer_names {
     tracer_u64 count;
-    tracer_u64 threads[TRACER_NAMES]; /* thread pointers, by which dead threads' entries are reused */
+    tracer_u64
+        threads[TRACER_NAMES]; /* thread pointers, by which dead threads' entries are reused */
     struct tracer_name entries[TRACER_NAMES];
 };
 TRACER_ASSERT_(sizeof(struct tracer_name) == 80, "no padding");

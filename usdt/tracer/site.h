@@ -18,6 +18,8 @@
 /* clang-format off */
 #define TRACER_TEST_(category, level_, result)                                                   \
     __extension__({                                                                              \
+        TRACER_ASSERT_(__builtin_strncmp(category, "\"", 1) != 0,                                \
+                       "a category is an identifier, with no quotes round it");                  \
         unsigned result;                                                                         \
         TRACER_ASM_(TRACER_DEFINE_WORD_(TRACER_WORD_(category), "%c[kind]", "%c[level]", category) \
                     TRACER_TEST_WORD_(TRACER_WORD_(category))                                    \

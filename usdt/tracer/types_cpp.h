@@ -124,6 +124,14 @@ struct tracer_refused_ {
     }
 };
 template <class = void> tracer_number_ tracer_any_(tracer_refused_);
+
+/* A 128-bit integer, which would otherwise match every number equally. */
+template <class T,
+          typename std::enable_if<!std::is_class<T>::value && (sizeof(T) > 8), int>::type = 0>
+tracer_number_ tracer_any_(T wide)
+{
+    return tracer_any_(tracer_refused_(wide));
+}
 }
 
 #endif
