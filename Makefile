@@ -38,7 +38,7 @@ FUZZERS := $(FUZZ:%=$(BUILD)/tests/fuzz/%_fuzz)
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: all unit-tests test bench clean
-.PHONY: deps demo lint test-sanitized fuzz install uninstall static deb dist
+.PHONY: deps demo lint sanitized test-sanitized fuzz install uninstall static deb dist
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -114,8 +114,10 @@ test: all unit-tests
 bench: all
 	@tests/bench/run $(SECTIONS)
 
-test-sanitized: | $(DEPS)
+sanitized: | $(DEPS)
 	@$(MAKE) -s BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' all unit-tests
+
+test-sanitized: sanitized
 	@BUILD=$(BUILD)/sanitized tests/run-sanitized
 
 # FUZZ='capture elf' narrows it.

@@ -22,10 +22,6 @@ start_app() {
     eventually test "/proc/$pid/exe" -ef app
 }
 
-# Whatever an example looks for, it finds the test's own process.
-pidof() { echo "$pid"; }
-pgrep() { echo "$pid"; }
-
 # We are root already. A recording that would go on until Ctrl-C gets one.
 sudo() {
     if [[ $1 == *tracer && $2 == -* && $* != *' -d '* && $* != *' -- '* ]]; then
@@ -44,6 +40,8 @@ follow() {
     while read -r -u 8 line; do
         echo "$ $line"
         eval "$line"
-        [[ $line != *'&' ]] || started+=("$!")
+        [[ $line == *'&' ]] || continue
+        started+=("$!")
+        eventually test ! "/proc/$!/exe" -ef "$BASH"
     done 8<<<"${1//$'\\\n'/}"
 }

@@ -18,3 +18,5 @@ replay() {
 @test "masks" { replay mask; }
 @test "durations and sizes" { replay units; }
 @test "triggers" { replay trigger; }
+@test "SDT operands" { replay operands; }
+@test "--usdt specs" { replay spec; }

@@ -1,7 +1,9 @@
-/* A target's ELF files: the table of our own sites, and the SDT notes of other probes. */
+/* A target's ELF files: the table of our own sites, SDT notes with their operands, and symbols. */
 #include "fuzz.h"
 #include "probes/inventory.h"
+#include "probes/plan.h"
 #include "probes/sites.h"
+#include "probes/symbols.h"
 
 /* Whatever is offered for attaching lies in the file. */
 static void check_sites(const struct image *image, size_t size)
@@ -19,6 +21,30 @@ static void check_sites(const struct image *image, size_t size)
     sites_free(&sites);
 }
 
+static void check_plan(const struct image *image, size_t size)
+{
+    struct specs specs = {0};
+    struct mask mask = {0};
+    struct plan plan = {0};
+
+    specs_parse(&specs, "*:*");
+    plan_make(&plan, image, &(struct plan_request){&specs, &mask, "input", USDT_MAX_SITES});
+    array_each (site, &plan.sites)
+        assert(site->offset < size);
+    plan_free(&plan);
+    specs_free(&specs);
+}
+
+static void check_symbols(const struct image *image)
+{
+    struct symbols symbols = {0};
+
+    symbols_read_by_address(&symbols, image);
+    array_each (symbol, &symbols.sorted)
+        symbols_at(&symbols, symbol->address);
+    symbols_free(&symbols);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     int fd = fuzz_file(data, size);
@@ -30,6 +56,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     inventory_free(&inventory);
     if (image_open(&image, fd) == 0) {
         check_sites(&image, size);
+        check_plan(&image, size);
+        check_symbols(&image);
         image_close(&image);
     }
     close(fd);
