@@ -126,6 +126,15 @@ fuzz: $(SEED_MAKERS)
 		LIBFUZZER=-fsanitize=fuzzer $(FUZZ:%=$(BUILD)/fuzz/tests/fuzz/%_fuzz)
 	@BUILD=$(BUILD) tests/fuzz/run $(FUZZ_TIME) $(FUZZ)
 
+.PHONY: test-kernels
+
+$(BUILD)/kernels/vmlinuz-%: | $(DEPS)
+	@mkdir -p $(@D)
+	$(call say,FETCH) tests/kernels/fetch $* $@
+
+test-kernels: all $(BUILD)/kernels/vmlinuz-6.1 $(BUILD)/kernels/vmlinuz-6.12
+	@tests/kernels/run $(filter-out all,$^)
+
 # FILES=... narrows it.
 lint: $(BUILD)/generated/tracer.skel.h $(BUILD)/generated/syscall_names.h
 	@C_FLAGS='$(C_DIALECT) $(WARNINGS)' BPF_FLAGS='$(BPF_FLAGS)' scripts/lint $(FILES)
