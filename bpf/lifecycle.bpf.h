@@ -15,7 +15,7 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
         return 0;
 
     struct ring_member process = {settings.follow ? next_serial() : 0, member->serial};
-    struct ring_news news = {.type = RING_FORK};
+    struct ring_news news = {.type = RING_FORK, .thread.ended_at = now()};
     identify(&news.thread.identity, child, process);
     if (settings.follow) {
         if (bpf_map_update_elem(&members, &news.thread.identity.pid, &process, BPF_ANY) == 0)

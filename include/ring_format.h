@@ -88,7 +88,7 @@ struct ring_thread {
     tracer_u16 announced;
     tracer_u16 news_due; /* its identity has changed */
     tracer_u32 ending;
-    tracer_u64 ended_at;
+    tracer_u64 ended_at;    /* in a RING_FORK, the time of the fork */
     tracer_u64 slot;        /* its address in the process, or 0 */
     tracer_u64 sent_cursor; /* how much of the slot the ring has had */
     tracer_u64 dropped;     /* direct events */

@@ -100,6 +100,8 @@ static bool check_machine(void)
     uname(&system);
     report(GOOD, "kernel", "%s %s on %s", system.sysname, system.release, system.machine);
     report(flaw ? LIMITED : GOOD, "clock", "%s", flaw ? flaw : "the CPU's counter is stable");
+    if (!procfs_is_ours())
+        return report(BAD, "/proc", PROCFS_FOREIGN);
     if (missing)
         return report(BAD, "privileges", "this user lacks %s; run as root, with sudo", missing);
     report(GOOD, "privileges", "enough to load BPF programs");
@@ -119,8 +121,8 @@ static bool check_probes(const struct procfs *procfs)
     inventory_free(&inventory);
 
     if (error)
-        return report(BAD, "process", "cannot look into %d: %s; run as root, with sudo",
-                      procfs->pid, strerror(-error));
+        return report(BAD, "process", "cannot look into %d: %s; " PROCFS_ACCESS_REMEDY, procfs->pid,
+                      strerror(-error));
     if (sites + others == 0)
         return report(BAD, "process", "no probes in %d; build it with tracer.h's macros",
                       procfs->pid);
@@ -154,7 +156,7 @@ int check_command(int argc, char **argv)
 
     argp_parse(&argp, argc, argv, 0, NULL, &pid);
     bool usable = check_machine();
-    if (pid)
+    if (pid && procfs_is_ours())
         usable &= check_process(pid);
     return usable ? STATUS_DONE : STATUS_FAILED;
 }

@@ -1,6 +1,7 @@
 #include "cli/record_command.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/message.h"
@@ -57,11 +58,23 @@ static int record(struct record_options *options, struct launch *launch)
                                      : status;
 }
 
+/* Or a file of ours would take that number, and get our messages. A command finds it closed. */
+static void fill_standard_descriptors(void)
+{
+    int fd;
+
+    while ((fd = open("/dev/null", O_RDONLY | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
+        continue;
+    if (fd >= 0)
+        close(fd);
+}
+
 int record_command(int argc, char **argv)
 {
     struct record_options options;
     struct launch launch = {.gate = -1, .fifo = -1};
 
+    fill_standard_descriptors();
     record_options_parse(&options, argc, argv);
     int status = options.command ? LAUNCH_TRACER_FAILED : STATUS_FAILED;
     int error = invoker_find(&options.invoker);

@@ -58,14 +58,14 @@ int procfs_open(struct procfs *procfs, pid_t pid)
 {
     long group;
 
-    *procfs = (struct procfs){pid, open_directory(pid)};
+    *procfs = (struct procfs){pid, open_directory(pid), -1};
     if (procfs->directory < 0)
         return procfs->directory;
     int error = procfs_status(procfs, "Tgid", &group);
     if (error || group != pid)
         procfs_close(procfs);
     if (!error && group != pid)
-        *procfs = (struct procfs){(pid_t)group, open_directory((pid_t)group)};
+        *procfs = (struct procfs){(pid_t)group, open_directory((pid_t)group), -1};
     return error ? error : procfs->directory < 0 ? procfs->directory : 0;
 }
 
@@ -73,7 +73,18 @@ void procfs_close(struct procfs *procfs)
 {
     if (procfs->directory >= 0)
         close(procfs->directory);
-    procfs->directory = -ESRCH;
+    if (procfs->lock >= 0)
+        close(procfs->lock);
+    procfs->directory = procfs->lock = -ESRCH;
+}
+
+bool procfs_is_ours(void)
+{
+    char ids[SHORT_PATH];
+
+    /* Ours alone lists one id: that of an outer namespace lists more, and an inner has no self. */
+    return read_status(AT_FDCWD, "/proc/self/status", "NSpid", ids, sizeof(ids)) == 0 &&
+           ids[strcspn(ids, "\t\n")] == '\n';
 }
 
 void procfs_complain(pid_t pid, int error)
@@ -81,7 +92,7 @@ void procfs_complain(pid_t pid, int error)
     if (error == -ESRCH)
         message("no such process: %d is not running; `pgrep NAME` finds a program's PID", pid);
     else
-        message("cannot look into process %d: %s; run as root, with sudo", pid, strerror(-error));
+        message("cannot look into process %d: %s; " PROCFS_ACCESS_REMEDY, pid, strerror(-error));
 }
 
 static bool is_live(const struct procfs *procfs, pid_t tid)
@@ -292,6 +303,17 @@ int procfs_open_shared_memory(const struct procfs *procfs, uint64_t start, uint6
     int fd = is_anonymous(located, size) ? file_reopen_regular(located, O_RDWR) : -EBADMSG;
     close(located);
     return fd;
+}
+
+int procfs_read_memory(const struct procfs *procfs, uint64_t address, void *buffer, size_t size)
+{
+    int memory = procfs_open_entry(procfs, "mem", O_RDONLY);
+
+    if (memory < 0)
+        return memory;
+    int error = pread(memory, buffer, size, (off_t)address) == (ssize_t)size ? 0 : -EFAULT;
+    close(memory);
+    return error;
 }
 
 void procfs_each_process(void (*visit)(void *context, pid_t pid, pid_t parent), void *context)

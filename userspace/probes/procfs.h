@@ -7,10 +7,15 @@
 #include <sys/types.h>
 
 #define PROCFS_ANONYMOUS_PATH "/dev/zero (deleted)" /* of shared anonymous memory */
+#define PROCFS_ACCESS_REMEDY \
+    "run as root, with sudo: another user's process takes CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH"
+#define PROCFS_FOREIGN \
+    "/proc is not that of this PID namespace; mount one that is, as `unshare --mount-proc` does"
 
 struct procfs {
     pid_t pid;
     int directory;
+    int lock; /* a descriptor of the owner's that is closed with the directory, or negative */
 };
 
 struct procfs_mapping {
@@ -23,6 +28,9 @@ struct procfs_mapping {
     bool shared_writable;
     const char *path;
 };
+
+/* Whether /proc numbers processes as our own PID namespace does. */
+bool procfs_is_ours(void);
 
 /* -ESRCH if there is no such process. A thread's id stands for its process. */
 int procfs_open(struct procfs *procfs, pid_t pid);
@@ -53,6 +61,7 @@ int procfs_each_mapping(const struct procfs *procfs,
 int procfs_open_mapping(const struct procfs *procfs, const struct procfs_mapping *mapping);
 /* Opens, for writing too, the shared anonymous memory mapped there, and nothing else. */
 int procfs_open_shared_memory(const struct procfs *procfs, uint64_t start, uint64_t size);
+int procfs_read_memory(const struct procfs *procfs, uint64_t address, void *buffer, size_t size);
 
 /* Calls `visit` with each process on the machine and its parent. */
 void procfs_each_process(void (*visit)(void *context, pid_t pid, pid_t parent), void *context);

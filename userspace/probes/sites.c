@@ -98,6 +98,8 @@ static int add_word(struct reading *reading, const struct tracer_site *entry)
         read_text(sites, image, &entry->category, category, sizeof(category)))
         return -EBADMSG;
     word.counter += sizeof(uint16_t);
+    if (word.kind == TRACER_KIND_ACTIVE)
+        sites->active_address = target_of(sites, &entry->word) + sizeof(uint16_t);
     if (!is_repeated(reading, word.counter)) {
         word.category = memory_string(category);
         array_push(&sites->words, word);
@@ -221,13 +223,6 @@ bool sites_equal(const struct sites *a, const struct sites *b)
 {
     return a->address == b->address && a->count == b->count &&
            memcmp(a->entries, b->entries, a->count * sizeof(*a->entries)) == 0;
-}
-
-bool sites_delivery_is_intact(const struct sites *sites, const struct image *image)
-{
-    uint64_t offset;
-
-    return find_code(image, sites->delivery_address, delivery_code(image), &offset) == 0;
 }
 
 bool site_is_event(const struct tracer_site *site)

@@ -29,9 +29,10 @@ struct sites {
     ARRAY(struct site_word) words;
     uint64_t delivery_address; /* of the nop that takes a breakpoint; 0 if there is none */
     uint64_t delivery_offset;
-    uint64_t names_address; /* 0 if no thread is named */
-    size_t malformed;       /* entries left out */
-    uint32_t unknown_abi;   /* of entries that another version of the header made, or 0 */
+    uint64_t active_address; /* of the tracer's half of the module's own switch */
+    uint64_t names_address;  /* 0 if no thread is named */
+    size_t malformed;        /* entries left out */
+    uint32_t unknown_abi;    /* of entries that another version of the header made, or 0 */
 };
 
 struct site_key {
@@ -54,8 +55,6 @@ void sites_free(struct sites *sites);
 /* Says what was wrong with the file at `path`, if anything; `error` is that of reading it. */
 bool sites_complain(const struct sites *sites, int error, const char *path);
 bool sites_equal(const struct sites *a, const struct sites *b);
-/* Whether the file still has the delivery probe where it was. */
-bool sites_delivery_is_intact(const struct sites *sites, const struct image *image);
 
 /* Whether an entry is a place in the source that makes events. */
 bool site_is_event(const struct tracer_site *site);

@@ -7,18 +7,17 @@
 #include "base/message.h"
 #include "base/units.h"
 #include "record/clock.h"
+#include "record/forecast.h"
 
 /* A child that lives this long gets links of its own, or another tracer's leaving would disarm it.
  */
-#define OWN_LINKS_AGE (500 * NS_PER_MS)
-#define MAINTENANCE_BUDGET (20 * NS_PER_MS)
+#define OWN_LINKS_AGE (20 * NS_PER_MS)
+#define OWN_LINKS_BUDGET (20 * NS_PER_MS)
 /* How long a constructor waits, less the coarse clock's tick. */
 #define HOLD_LIMIT (1990 * NS_PER_MS)
 
 enum {
-    /* Closing a link disarms children that have none, so dead processes' pile up first. */
-    MAX_RETIRED_LINKS = 4096,
-    RELINK_PAUSE_FACTOR = 4,
+    RELINK_PAUSE_FACTOR = 4
 };
 
 static struct armed_module *find_armed(const struct process *process, const struct module *module)
@@ -32,21 +31,48 @@ static struct armed_module *find_armed(const struct process *process, const stru
 /* A link filtered by a main thread that has exited matches nothing; a perf event on another does.
  */
 static int raise_words(const struct arming *arming, const struct process *process,
-                       const struct module *module, struct uprobe_links *links)
+                       struct armed_module *armed, struct uprobe_links *links)
 {
     const struct kernel *kernel = arming->modules->kernel;
     pid_t thread = procfs_live_thread(&process->procfs);
     bool multi_link = kernel->features.multi_link && thread == process->pid;
     struct uprobe_request request = {
-        .file = module->fd,
+        .file = armed->module->fd,
         .program = multi_link ? kernel->arming_program : -1,
         .multi_link = multi_link,
         .thread = thread,
-        .points = module->words.items,
-        .count = module->words.count,
+        .points = armed->module->words.items,
+        .count = armed->module->words.count,
     };
+    int error = thread < 0 ? thread : uprobe_attach(&request, links);
 
-    return thread < 0 ? thread : uprobe_attach(&request, links);
+    armed->thread = thread;
+    uprobe_close_first(links);
+    return error;
+}
+
+/* The module's own switch in the process, or a negative errno. */
+static int read_switch(const struct process *process, const struct armed_module *armed)
+{
+    uint64_t address = armed->bias + armed->module->sites.active_address;
+    uint16_t word = 0;
+    int error = armed->located ? procfs_read_memory(&process->procfs, address, &word, sizeof(word))
+                               : -ENOENT;
+
+    return error ? error : word;
+}
+
+/* Links that have outlived their thread keep the words up only until some other link is closed. */
+static bool is_orphaned(const struct armed_module *armed, pid_t live_thread)
+{
+    return armed->links.fds.count && live_thread > 0 && armed->thread != live_thread;
+}
+
+/* Leaves the module to be armed anew. */
+static void unsettle(struct arming *arming, struct armed_module *armed)
+{
+    uprobe_retire(&arming->roster->retired, &armed->links);
+    armed->settled = false;
 }
 
 static int arm_module(struct arming *arming, struct process *process, struct armed_module *armed)
@@ -57,9 +83,9 @@ static int arm_module(struct arming *arming, struct process *process, struct arm
         return -EIO;
     int error = module_connect(arming->modules, module);
     if (!error)
-        error = raise_words(arming, process, module, &armed->links);
+        error = raise_words(arming, process, armed, &armed->links);
     if (error)
-        uprobe_move(&arming->roster->retired, &armed->links);
+        uprobe_retire(&arming->roster->retired, &armed->links);
     if (error && error != -ESRCH)
         message("cannot attach to %s in process %d: %s; %s", module->path, process->pid,
                 strerror(-error), uprobe_remedy(error));
@@ -69,7 +95,7 @@ static int arm_module(struct arming *arming, struct process *process, struct arm
 static void read_names(struct process *process, const struct armed_module *armed)
 {
     uint64_t address = armed->bias + armed->module->sites.names_address;
-    int memory = armed->module->sites.names_address
+    int memory = armed->module->sites.names_address && armed->located
                      ? procfs_open_entry(&process->procfs, "mem", O_RDONLY)
                      : -1;
     struct tracer_name name;
@@ -113,6 +139,7 @@ static struct armed_module *note_mapping(struct survey *survey,
         array_push(&process->armed, (struct armed_module){.module = module});
     struct armed_module *armed = find_armed(process, module);
     armed->bias = bias;
+    armed->located = true;
     return armed;
 }
 
@@ -138,6 +165,13 @@ static bool is_held(const struct arming *arming, const struct process *process, 
            launch_holds(arming->launch, &process->procfs);
 }
 
+static void mark_gap(struct arming *arming, struct process *process, const char *what,
+                     uint64_t from)
+{
+    journal_unarmed(arming->journal, arming->roster, process, what, from,
+                    process->ended_at ? process->ended_at : clock_now());
+}
+
 /* `loaded` is when a module that has no link was loaded, or 0 if it has missed nothing. */
 static int arm_if_needed(struct arming *arming, struct process *process, struct armed_module *armed,
                          uint64_t loaded)
@@ -147,11 +181,13 @@ static int arm_if_needed(struct arming *arming, struct process *process, struct 
         return armed->links.fds.count ? 0 : -EIO;
     armed->settled = true;
 
-    bool missed = loaded && armed->module->enabled && !is_held(arming, process, loaded);
+    bool missed =
+        loaded && armed->module->enabled && (armed->lowered || !is_held(arming, process, loaded));
     int error = arm_module(arming, process, armed);
+    armed->unchecked_until = loaded ? 0 : clock_now();
+    armed->lowered = false;
     if (missed || (loaded && error && error != -ESRCH))
-        journal_unarmed(arming->journal, arming->roster, process, armed->module->path, loaded,
-                        process->ended_at ? process->ended_at : clock_now());
+        mark_gap(arming, process, armed->module->path, loaded);
     if (!error)
         read_names(process, armed);
     return error;
@@ -171,20 +207,101 @@ static int arm_all(struct arming *arming, struct process *process, uint64_t load
     return any_armed ? 0 : error;
 }
 
+static bool foresee_file(void *context, int fd, const char *path, bool in_child)
+{
+    struct survey *survey = context;
+    struct module *module = modules_add(survey->arming->modules, fd, path);
+
+    (void)in_child;
+    if (module && !find_armed(survey->process, module))
+        array_push(&survey->process->armed, (struct armed_module){.module = module});
+    return false;
+}
+
+void arming_foresee(struct arming *arming, struct process *process)
+{
+    const struct record_options *options = arming->modules->options;
+
+    forecast_programs(options->command, &options->invoker, foresee_file,
+                      &(struct survey){arming, process, 0});
+    arm_all(arming, process, 0);
+}
+
 int arming_arm(struct arming *arming, struct process *process)
 {
     if (process->armed.count && arming->modules->batching)
         process->area = area_adopt(&process->procfs);
-    return arm_all(arming, process, 0);
+    int error = arm_all(arming, process, 0);
+    bool any_on = false;
+
+    array_each (armed, &process->armed) {
+        if (armed->links.fds.count && read_switch(process, armed) == 0) {
+            message("the probes of %s stay off in process %d, as when an overlay has copied the "
+                    "file since it was loaded; restart the process",
+                    armed->module->path, process->pid);
+            mark_gap(arming, process, armed->module->path, 0);
+        } else {
+            any_on = true;
+        }
+    }
+    return error || any_on || !process->armed.count ? error : -EIO;
+}
+
+/* Closing a link disarms the children that have none. */
+static void close_retired(struct arming *arming)
+{
+    arming->closing_began = clock_now();
+    uprobe_detach(&arming->roster->retired);
+    arming->closing_ended = clock_now();
+}
+
+/* Probes on a file that has been overwritten in place would land in the middle of the new code. */
+static void drop_overwritten(struct arming *arming)
+{
+    if (!modules_check(arming->modules, &arming->roster->retired))
+        return;
+    roster_each_process (process, arming->roster) {
+        array_each (armed, &process->armed) {
+            if (armed->module->broken && armed->links.fds.count) {
+                uprobe_retire(&arming->roster->retired, &armed->links);
+                process->scanned = false;
+            }
+        }
+    }
+    close_retired(arming);
+}
+
+/* Whether the module ran unarmed while a link that was meant for an older copy was being made. A
+ * command's process that has ended since cannot be asked, and most likely waited. */
+static bool was_overtaken(const struct arming *arming, const struct process *process,
+                          const struct armed_module *armed, uint64_t loaded)
+{
+    if (!armed->settled || !armed->module->enabled || loaded < arming->journal->start ||
+        loaded >= armed->unchecked_until)
+        return false;
+    return !arming->launch ||
+           (!is_held(arming, process, loaded) && read_switch(process, armed) > 0);
+}
+
+static void arm_load(struct arming *arming, struct process *process, struct armed_module *armed,
+                     uint64_t loaded)
+{
+    if (armed->links.fds.count && is_orphaned(armed, procfs_live_thread(&process->procfs)))
+        unsettle(arming, armed);
+    if (was_overtaken(arming, process, armed, loaded))
+        mark_gap(arming, process, armed->module->path, loaded);
+    armed->lowered = false;
+    arm_if_needed(arming, process, armed, loaded);
 }
 
 void arming_follow_load(struct arming *arming, struct process *process, const struct load *load)
 {
     struct survey survey = {arming, process, 0};
-    struct armed_module *armed = note_mapping(&survey, &load->mapping);
 
+    drop_overwritten(arming);
+    struct armed_module *armed = note_mapping(&survey, &load->mapping);
     if (armed)
-        arm_if_needed(arming, process, armed, load->time);
+        arm_load(arming, process, armed, load->time);
     else if (survey.error && arming_survey(arming, process) == 0)
         arm_all(arming, process, load->time);
     usdt_links_follow_load(&arming->usdt, process, load);
@@ -199,7 +316,7 @@ static void relink(struct arming *arming, struct process *process)
     array_each (armed, &process->armed) {
         struct uprobe_links fresh = {0};
 
-        if (armed->links.fds.count && raise_words(arming, process, armed->module, &fresh) == 0) {
+        if (armed->links.fds.count && raise_words(arming, process, armed, &fresh) == 0) {
             uprobe_move(&old, &armed->links);
             uprobe_move(&armed->links, &fresh);
         }
@@ -211,10 +328,6 @@ static void relink(struct arming *arming, struct process *process)
 
 static void release_strays(struct arming *arming)
 {
-    uint64_t start = clock_now();
-
-    if (arming->modules->options->follow || start < arming->next_relink)
-        return;
     roster_each_process (process, arming->roster) {
         if (process->has_stray_child)
             relink(arming, process);
@@ -222,9 +335,59 @@ static void release_strays(struct arming *arming)
     }
     if (arming->roster->retired.fds.count)
         uprobe_detach_in_background(&arming->roster->retired);
-    /* Making a link holds up every fork on the machine, so a busy forker must not keep us at it. */
+}
+
+/* A module that is off has either been disarmed or only just been loaded. The next reading of the
+ * loads tells which. */
+static void give_own_links(struct arming *arming, struct process *process)
+{
+    uint64_t since = process->forked_at ? process->forked_at : process->seen_at;
+
+    if (arming_survey(arming, process) || procfs_live_thread(&process->procfs) < 0)
+        return;
+    array_each (armed, &process->armed) {
+        armed->lowered = !armed->settled && read_switch(process, armed) == 0;
+        if (!armed->lowered)
+            arm_if_needed(arming, process, armed, 0);
+        else if (!process->unsure_since)
+            process->unsure_since = since;
+    }
+    process->forked_at = 0;
+}
+
+static void link_children(struct arming *arming, uint64_t born_before, uint64_t deadline)
+{
+    roster_each_process (process, arming->roster)
+        if (!process->scanned && !process->ended_at && process->seen_at < born_before &&
+            clock_now() < deadline)
+            give_own_links(arming, process);
+}
+
+/* Making a link holds up every fork on the machine, so a busy forker must not keep us at it. */
+static void tend_children(struct arming *arming)
+{
+    uint64_t start = clock_now();
+
+    if (start < arming->next_relink)
+        return;
+    link_children(arming, start - OWN_LINKS_AGE, start + OWN_LINKS_BUDGET);
+    if (!arming->modules->options->follow)
+        release_strays(arming);
     uint64_t end = clock_now();
     arming->next_relink = end + (end - start) * RELINK_PAUSE_FACTOR;
+}
+
+/* A child that is gone, or has exec'd, can no longer show whether we disarmed it. */
+static void account_for_child(struct arming *arming, struct process *process)
+{
+    uint64_t left = process->executed_at ? process->executed_at : process->ended_at;
+
+    if (!process->forked_at || !left)
+        return;
+    if (process->forked_at < arming->closing_ended && left > arming->closing_began)
+        journal_unarmed(arming->journal, arming->roster, process, process->name, process->forked_at,
+                        left);
+    process->forked_at = 0;
 }
 
 static void rescan(struct arming *arming, struct process *process, uint64_t loaded)
@@ -242,35 +405,32 @@ void arming_doubt_all(struct arming *arming, uint64_t since)
 
 void arming_catch_up(struct arming *arming)
 {
-    if (arming->doubt_due)
-        arming_doubt_all(arming, arming->doubt_due);
-    arming->doubt_due = 0;
     usdt_links_catch_up(&arming->usdt);
     roster_each_process (process, arming->roster) {
+        account_for_child(arming, process);
         if (process->unsure_since)
             rescan(arming, process, process->unsure_since);
         process->unsure_since = 0;
     }
-    release_strays(arming);
+    drop_overwritten(arming);
+    tend_children(arming);
+    if (arming->roster->retired.fds.count > uprobe_most_retired()) {
+        link_children(arming, UINT64_MAX, UINT64_MAX);
+        close_retired(arming);
+    }
 }
 
 void arming_maintain(struct arming *arming)
 {
-    uint64_t now = clock_now();
-    bool must_close = arming->roster->retired.fds.count > MAX_RETIRED_LINKS;
-
     roster_each_process (process, arming->roster) {
-        bool is_due =
-            process->seen_at + OWN_LINKS_AGE < now && clock_now() < now + MAINTENANCE_BUDGET;
+        pid_t thread = process->armed.count ? procfs_live_thread(&process->procfs) : 0;
 
-        if (!process->scanned && (is_due || must_close))
-            rescan(arming, process, 0);
+        array_each (armed, &process->armed) {
+            if (is_orphaned(armed, thread)) {
+                unsettle(arming, armed);
+                process->scanned = false;
+            }
+        }
     }
-    /* A child forked from here on may be disarmed for a moment, which will be marked as a gap. */
-    if (must_close) {
-        uprobe_detach(&arming->roster->retired);
-        arming->doubt_due = now;
-    }
-    modules_check(arming->modules);
     usdt_links_maintain(&arming->usdt);
 }

@@ -81,6 +81,7 @@ static struct thread *learn_thread(struct drain *drain, const struct ring_thread
     if (state->ending != RING_EXECUTED && state->ending != RING_EXECUTED_ELSEWHERE &&
         (state->ending != RING_RUNNING || !process->name[0]))
         roster_rename_process(process, identity->process_comm);
+    process->instrumented |= state->ending == RING_RUNNING;
     if (state->slot)
         roster_bind_slot(thread, state->slot);
     drain->journal->reserved = (uint64_t)HASH_COUNT(drain->roster->threads) * ROOM_FOR_THREAD;
@@ -103,7 +104,8 @@ static void note_exec(struct drain *drain, struct process *process, const struct
     roster_rename_process(process, state->identity.process_comm);
     targets_refresh_name(process);
     process->instrumented = false;
-    process->seen_at = state->ended_at;
+    process->scanned = false;
+    process->seen_at = process->executed_at = state->ended_at;
     /* Links follow the task that they were made for, and this one is another. */
     if (state->ending == RING_EXECUTED_ELSEWHERE) {
         roster_retire_links(drain->roster, process);
@@ -146,16 +148,20 @@ static void end_thread(struct drain *drain, const struct ring_thread *state)
         roster_end_process(drain->roster, process, state->ended_at);
 }
 
-static void take_fork(struct drain *drain, const struct ring_identity *child)
+static void take_fork(struct drain *drain, const struct ring_thread *state)
 {
+    const struct ring_identity *child = &state->identity;
     struct process *parent = roster_find_process(drain->roster, child->process.parent);
 
-    if (child->process.serial)
-        atlas_inherit(
-            &drain->stacks.atlas,
-            targets_learn(drain->kernel, drain->roster, child->process, (pid_t)child->pid), parent);
-    else if (parent)
+    if (child->process.serial) {
+        struct process *process =
+            targets_learn(drain->kernel, drain->roster, child->process, (pid_t)child->pid);
+
+        process->forked_at = parent && parent->instrumented ? state->ended_at : 0;
+        atlas_inherit(&drain->stacks.atlas, process, parent);
+    } else if (parent) {
         parent->has_stray_child = true;
+    }
 }
 
 static void take_wait(struct drain *drain, const struct ring_waited *record)
@@ -196,7 +202,7 @@ static void take_record(void *context, const void *record)
             end_thread(drain, &news->thread);
         break;
     case RING_FORK:
-        take_fork(drain, &news->thread.identity);
+        take_fork(drain, &news->thread);
         break;
     case RING_WAIT:
     case RING_STACK:

@@ -11,16 +11,21 @@
 #include "record/clock.h"
 #include "record/uprobe.h"
 
-const char *features_missing_capabilities(void)
+static bool holds(unsigned capability)
 {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
 
     syscall(SYS_capget, &header, sets);
-    uint64_t held = (uint64_t)sets[1].effective << 32 | sets[0].effective;
-    bool bpf = held >> CAP_BPF & 1;
-    bool perfmon = held >> CAP_PERFMON & 1;
-    if (held >> CAP_SYS_ADMIN & 1 || (bpf && perfmon))
+    return sets[CAP_TO_INDEX(capability)].effective & 1U << capability % 32;
+}
+
+const char *features_missing_capabilities(void)
+{
+    bool bpf = holds(CAP_BPF);
+    bool perfmon = holds(CAP_PERFMON);
+
+    if (holds(CAP_SYS_ADMIN) || (bpf && perfmon))
         return NULL;
     return bpf ? "CAP_PERFMON" : perfmon ? "CAP_BPF" : "CAP_BPF and CAP_PERFMON";
 }
@@ -66,6 +71,7 @@ struct features features_find(enum attach_method method)
         .multi_link = method != ATTACH_PERF && uprobe_has_multi_link(),
         .fast_probe = method == ATTACH_AUTO && has_fast_probe(),
         .can_collect = can_collect(),
+        .admin = holds(CAP_SYS_ADMIN),
     };
 }
 

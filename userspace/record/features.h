@@ -10,6 +10,7 @@ struct features {
     bool multi_link;  /* one link attaches many uprobes, and detaches them quickly */
     bool fast_probe;  /* the kernel turns a probed 10-byte nop into a call */
     bool can_collect; /* another process's staging memory can be mapped */
+    bool admin;       /* we have CAP_SYS_ADMIN */
 };
 
 /* The capabilities that recording needs and we lack, or NULL. */

@@ -198,13 +198,18 @@ static void visit_neighbours(struct forecast *forecast, const char *program)
     free(pattern);
 }
 
-static void guess(struct forecast *forecast)
+static void add_arguments(struct forecast *forecast)
 {
     for (char *const *word = forecast->command + 1; *word; word++) {
         add_word(forecast, *word);
         if (strpbrk(*word, SEPARATORS))
             add_words(forecast, *word, strlen(*word));
     }
+}
+
+static void guess(struct forecast *forecast)
+{
+    add_arguments(forecast);
     for (size_t i = 0; i < forecast->programs.count; i++) {
         const char *script = forecast->programs.items[i].script;
 
@@ -216,6 +221,28 @@ static void guess(struct forecast *forecast)
         visit_neighbours(forecast, forecast->programs.items[i].path);
 }
 
+static void forget(struct forecast *forecast)
+{
+    array_each (program, &forecast->programs) {
+        free(program->path);
+        free(program->script);
+    }
+    array_free(&forecast->programs);
+}
+
+void forecast_programs(char *const *command, const struct invoker *invoker, forecast_visitor *visit,
+                       void *context)
+{
+    struct forecast forecast = {invoker, visit, context, .command = command};
+
+    add_word(&forecast, command[0]);
+    add_arguments(&forecast);
+    array_each (program, &forecast.programs)
+        if (!program->script && access(program->path, X_OK) == 0)
+            visit_file(&forecast, program->path, false);
+    forget(&forecast);
+}
+
 void forecast_files(char *const *command, const struct invoker *invoker, forecast_visitor *visit,
                     void *context)
 {
@@ -225,9 +252,5 @@ void forecast_files(char *const *command, const struct invoker *invoker, forecas
     visit_programs(&forecast, false);
     if (!forecast.satisfied)
         guess(&forecast);
-    array_each (program, &forecast.programs) {
-        free(program->path);
-        free(program->script);
-    }
-    array_free(&forecast.programs);
+    forget(&forecast);
 }

@@ -13,3 +13,6 @@ typedef bool forecast_visitor(void *context, int fd, const char *path, bool in_c
  * found with the invoker's rights, and none is run. */
 void forecast_files(char *const *command, const struct invoker *invoker, forecast_visitor *visit,
                     void *context);
+/* Visits only the executables that the command line itself names, which is quick. */
+void forecast_programs(char *const *command, const struct invoker *invoker, forecast_visitor *visit,
+                       void *context);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <pwd.h>
@@ -17,12 +18,38 @@
 #include "base/memory.h"
 
 #define CONTROL_VARIABLE "TRACER_CTL"
+#define FIFO_PREFIX "/tmp/.tracer-"
 
 enum {
     KILLED_BY_SIGNAL = 128,
     EXEC_NAPS = 1000,
     EXEC_NAP_US = 100,
+    FIFO_MODE = 0644,
 };
+
+/* A tracer that is killed leaves its FIFO behind. One gets its mode only once it has a writer. */
+static void remove_stale_fifos(void)
+{
+    glob_t found;
+
+    if (glob(FIFO_PREFIX "*", GLOB_NOSORT, NULL, &found))
+        return;
+    for (char **path = found.gl_pathv; *path; path++) {
+        struct stat status;
+        char byte;
+
+        if (lstat(*path, &status) || status.st_mode != (S_IFIFO | FIFO_MODE) ||
+            status.st_uid != geteuid())
+            continue;
+        int fifo = open(*path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOFOLLOW);
+        if (fifo < 0)
+            continue;
+        if (read(fifo, &byte, 1) == 0)
+            unlink(*path);
+        close(fifo);
+    }
+    globfree(&found);
+}
 
 /* Everyone may open it for reading, since the command may change user; nothing is ever written. */
 static int make_fifo(struct launch *launch)
@@ -31,11 +58,11 @@ static int make_fifo(struct launch *launch)
 
     if (getrandom(&random, sizeof(random), 0) < 0)
         return -errno;
-    snprintf(launch->fifo_path, sizeof(launch->fifo_path), "/tmp/.tracer-%016" PRIx64, random);
+    snprintf(launch->fifo_path, sizeof(launch->fifo_path), FIFO_PREFIX "%016" PRIx64, random);
     if (mkfifo(launch->fifo_path, 0600))
         return -errno;
     launch->fifo = open(launch->fifo_path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
-    return launch->fifo < 0 || fchmod(launch->fifo, 0644) ? -errno : 0;
+    return launch->fifo < 0 || fchmod(launch->fifo, FIFO_MODE) ? -errno : 0;
 }
 
 static void restore_user_environment(const struct invoker *invoker)
@@ -78,6 +105,7 @@ int launch_prepare(struct launch *launch, char *const *command, const struct inv
     int gate[2];
 
     *launch = (struct launch){.gate = -1, .fifo = -1};
+    remove_stale_fifos();
     int error = make_fifo(launch);
     if (error)
         return error;
@@ -152,24 +180,56 @@ void launch_release(struct launch *launch)
     launch->gate = launch->fifo = -1;
 }
 
-void launch_forward(const struct launch *launch, const struct signalfd_siginfo *signal)
+void launch_forward(struct launch *launch, const struct signalfd_siginfo *signal)
 {
-    /* A hang-up goes to the session's leader alone, which may be us. */
-    bool from_terminal =
-        signal->ssi_code == SI_KERNEL && (signal->ssi_signo != SIGHUP || getsid(0) != getpid());
+    /* The terminal signals our whole group, which the command may have left. But a hang-up goes to
+     * the session's leader alone, which may be us. */
+    bool has_had_it = signal->ssi_code == SI_KERNEL && getpgid(launch->pid) == getpgrp() &&
+                      (signal->ssi_signo != SIGHUP || getsid(0) != getpid());
 
-    if (launch->pid && !from_terminal && (pid_t)signal->ssi_pid != launch->pid)
+    launch->asked_to_stop |= signal->ssi_signo == SIGTSTP;
+    if (launch->pid && !has_had_it && (pid_t)signal->ssi_pid != launch->pid)
         kill(launch->pid, (int)signal->ssi_signo);
+}
+
+static bool is_in_foreground(void)
+{
+    int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+    if (terminal < 0)
+        return false;
+    bool is_ours = tcgetpgrp(terminal) == getpgrp();
+    close(terminal);
+    return is_ours;
+}
+
+/* A shell takes its terminal back only when we stop, and then resumes only our group. */
+static void stop_with_command(struct launch *launch)
+{
+    sigset_t stop;
+    sigset_t before;
+
+    sigemptyset(&stop);
+    sigaddset(&stop, SIGTSTP);
+    raise(SIGTSTP);
+    sigprocmask(SIG_UNBLOCK, &stop, &before);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    launch->asked_to_stop = false;
+    kill(launch->pid, SIGCONT);
 }
 
 bool launch_poll(struct launch *launch)
 {
     int status;
 
-    if (launch->pid && waitpid(launch->pid, &status, WNOHANG) == launch->pid) {
-        launch->status =
-            WIFEXITED(status) ? WEXITSTATUS(status) : KILLED_BY_SIGNAL + WTERMSIG(status);
-        launch->pid = 0;
+    while (launch->pid && waitpid(launch->pid, &status, WNOHANG | WUNTRACED) == launch->pid) {
+        if (!WIFSTOPPED(status)) {
+            launch->status =
+                WIFEXITED(status) ? WEXITSTATUS(status) : KILLED_BY_SIGNAL + WTERMSIG(status);
+            launch->pid = 0;
+        } else if (launch->asked_to_stop || (WSTOPSIG(status) == SIGTSTP && is_in_foreground())) {
+            stop_with_command(launch);
+        }
     }
     return launch->pid == 0;
 }

@@ -22,6 +22,7 @@ struct launch {
     int gate; /* a socket: we say go, and it answers only if exec fails */
     int fifo;
     char fifo_path[48];
+    bool asked_to_stop; /* by SIGTSTP, which is the command's to obey or not */
 };
 
 /* Forks it. Call this before changing anything that a child inherits. */
@@ -34,8 +35,9 @@ bool launch_holds(const struct launch *launch, const struct procfs *procfs);
 void launch_release(struct launch *launch);
 
 /* Passes a signal on, unless the terminal has sent it to the command too. */
-void launch_forward(const struct launch *launch, const struct signalfd_siginfo *signal);
-/* Whether it has ended; `status` is then what a shell would report. */
+void launch_forward(struct launch *launch, const struct signalfd_siginfo *signal);
+/* Whether it has ended; `status` is then what a shell would report. If job control has
+ * stopped it, we stop too, and this returns when we are resumed. */
 bool launch_poll(struct launch *launch);
 /* Waits for it to end, passing on what arrives at the signalfd. */
 void launch_wait(struct launch *launch, int signals);

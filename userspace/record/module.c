@@ -1,8 +1,10 @@
 #include "record/module.h"
 
 #include <errno.h>
+#include <sys/inotify.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/message.h"
 
 static bool wants(const struct modules *modules, const struct site_word *word)
@@ -76,7 +78,7 @@ static struct module *read_module(struct modules *modules, int fd, const char *p
         free_module(module);
         return twin;
     }
-    modules_check(modules);
+    module->watch = inotify_add_watch(modules->changes, file_fd_path(fd).text, IN_MODIFY);
     module->index = (uint32_t)modules->all.count;
     module->states = memory_zeroed(module->sites.count, sizeof(*module->states));
     choose_words(modules, module);
@@ -84,21 +86,26 @@ static struct module *read_module(struct modules *modules, int fd, const char *p
     return module;
 }
 
-struct module *modules_find(struct modules *modules, const struct procfs *procfs,
-                            const struct procfs_mapping *mapping, int *error)
+struct module *modules_add(struct modules *modules, int fd, const char *path)
 {
     bool is_new;
-    int fd = procfs_open_mapping(procfs, mapping);
-
-    *error = fd < 0 && fd != -ENOEXEC ? fd : 0;
-    if (fd < 0)
-        return NULL;
     void **known = file_index_place(&modules->files, fd, &is_new);
-    if (is_new)
-        *known = read_module(modules, fd, mapping->path);
+    const struct module *module = *known;
+
+    if (is_new || (module && module->broken))
+        *known = read_module(modules, fd, path);
     else
         close(fd);
     return *known;
+}
+
+struct module *modules_find(struct modules *modules, const struct procfs *procfs,
+                            const struct procfs_mapping *mapping, int *error)
+{
+    int fd = procfs_open_mapping(procfs, mapping);
+
+    *error = fd < 0 && fd != -ENOEXEC ? fd : 0;
+    return fd < 0 ? NULL : modules_add(modules, fd, mapping->path);
 }
 
 int module_connect(const struct modules *modules, struct module *module)
@@ -118,16 +125,27 @@ int module_connect(const struct modules *modules, struct module *module)
     return module->delivery.fds.count ? 0 : uprobe_attach(&request, &module->delivery);
 }
 
-void modules_check(struct modules *modules)
+void modules_watch(struct modules *modules)
 {
-    array_each (entry, &modules->all) {
-        struct module *module = *entry;
+    modules->changes = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+}
 
-        if (!module->broken && !sites_delivery_is_intact(&module->sites, &module->image)) {
-            module->broken = true;
-            uprobe_detach(&module->delivery);
+bool modules_check(struct modules *modules, struct uprobe_links *links)
+{
+    struct inotify_event change;
+    bool any = false;
+
+    while (read(modules->changes, &change, sizeof(change)) == sizeof(change)) {
+        array_each (entry, &modules->all) {
+            struct module *module = *entry;
+
+            if (module->watch == change.wd && change.mask & IN_MODIFY && !module->broken) {
+                any = module->broken = true;
+                uprobe_move(links, &module->delivery);
+            }
         }
     }
+    return any;
 }
 
 void modules_close(struct modules *modules, struct uprobe_links *links)
@@ -137,6 +155,9 @@ void modules_close(struct modules *modules, struct uprobe_links *links)
         free_module(*module);
     }
     array_free(&modules->all);
+    /* Closing it waits for a grace period too. */
+    if (modules->changes > 0)
+        array_push(&links->fds, modules->changes);
     file_index_free(&modules->files);
     usdt_files_close(&modules->usdt, links);
 }

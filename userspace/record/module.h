@@ -28,7 +28,8 @@ struct module {
     ARRAY(struct uprobe_point) words; /* those to raise, the module's own switch last */
     size_t enabled;                   /* categories and levels that the options select */
     struct uprobe_links delivery;
-    bool broken; /* it could not be attached, and the user has been told */
+    int watch;   /* inotify's */
+    bool broken; /* its file has been written to, and may now be another program */
 };
 
 struct modules {
@@ -36,19 +37,23 @@ struct modules {
     struct record_options *options;
     bool batching;
     ARRAY(struct module *) all;
+    int changes;             /* readable when modules_check() has work */
     struct file_index files; /* every file that has been looked at */
     size_t refused;          /* files that we could not use, and said why */
     struct usdt_files usdt;
 };
 
+/* Must come before any module is found. */
+void modules_watch(struct modules *modules);
 /* The module behind an executable mapping, or NULL; says what is wrong with one that is unusable.
  * `error` is set if the file could not even be opened. */
 struct module *modules_find(struct modules *modules, const struct procfs *procfs,
                             const struct procfs_mapping *mapping, int *error);
+/* The same for a file. Takes `fd`. */
+struct module *modules_add(struct modules *modules, int fd, const char *path);
 /* Attaches the delivery probe, unless it is attached. */
 int module_connect(const struct modules *modules, struct module *module);
-/* Takes the probe off any module that has been overwritten in place, where it would now land in the
- * middle of another program's code. */
-void modules_check(struct modules *modules);
+/* Whether any more modules have been overwritten in place. Their links go to `links`. */
+bool modules_check(struct modules *modules, struct uprobe_links *links);
 /* Their links go to `links`. */
 void modules_close(struct modules *modules, struct uprobe_links *links);

@@ -34,7 +34,7 @@ struct recorder {
     bool told_of_orphans;
 };
 
-static int take_signals(void)
+static int take_signals(bool has_command)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD};
     sigset_t set;
@@ -48,6 +48,8 @@ static int take_signals(void)
         else
             sigaddset(&set, numbers[i]);
     }
+    if (has_command)
+        sigaddset(&set, SIGTSTP);
     sigprocmask(SIG_BLOCK, &set, NULL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
@@ -74,6 +76,8 @@ static void answer_signals(struct recorder *recorder)
             launch_poll(launch);
         else if (launch && launch->pid)
             launch_forward(launch, &signal);
+        else if (signal.ssi_signo == SIGTSTP)
+            raise(SIGSTOP);
         else if (signal.ssi_signo != SIGCHLD && signal.ssi_signo != SIGUSR2)
             recorder->stopping = true;
     }
@@ -196,6 +200,7 @@ static void prepare(struct recorder *recorder)
     recorder->epoll = epoll_create1(EPOLL_CLOEXEC);
     watch(recorder, recorder->signals);
     watch(recorder, session->kernel.ring);
+    watch(recorder, session->modules.changes);
     array_each (buffer, &session->loads.buffers)
         watch(recorder, buffer->fd);
     recorder->deadline = duration ? now + duration : UINT64_MAX;
@@ -247,7 +252,7 @@ struct recorder_result recorder_run(struct record_options *options, struct launc
 {
     struct recorder *recorder = memory_zeroed(1, sizeof(*recorder));
     struct session *session = &recorder->session;
-    struct recorder_result result = {.signals = take_signals()};
+    struct recorder_result result = {.signals = take_signals(launch != NULL)};
 
     recorder->signals = result.signals;
     result.status = session_open(session, options, launch);

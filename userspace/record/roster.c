@@ -29,7 +29,7 @@ struct process *roster_process(struct roster *roster, struct ring_member member,
     process->serial = member.serial;
     process->pid = pid;
     process->id = ++roster->last_process_id;
-    process->procfs = (struct procfs){pid, -ESRCH};
+    process->procfs = (struct procfs){pid, -ESRCH, -1};
     process->seen_at = clock_now();
     if (parent) {
         roster_rename_process(process, parent->name);
@@ -65,7 +65,7 @@ void roster_rename_process(struct process *process, const char *name)
 void roster_retire_links(struct roster *roster, struct process *process)
 {
     array_each (armed, &process->armed)
-        uprobe_move(&roster->retired, &armed->links);
+        uprobe_retire(&roster->retired, &armed->links);
     array_free(&process->armed);
 }
 
@@ -76,7 +76,7 @@ void roster_end_process(struct roster *roster, struct process *process, uint64_t
     process->ended_at = time;
     roster->live_processes--;
     array_each (armed, &process->armed)
-        uprobe_move(&roster->retired, &armed->links);
+        uprobe_retire(&roster->retired, &armed->links);
     procfs_close(&process->procfs);
 }
 

@@ -13,9 +13,13 @@
 /* A module of a process, and the links of that process's own that hold its words up. */
 struct armed_module {
     struct module *module;
-    uint64_t bias;
+    uint64_t bias; /* where it was last seen, if `located` */
+    bool located;
     struct uprobe_links links;
-    bool settled; /* arming it has been tried */
+    pid_t thread;             /* by which the links are filtered */
+    bool settled;             /* arming it has been tried */
+    bool lowered;             /* it was found off, with no load to explain that */
+    uint64_t unchecked_until; /* no load before this time was in view when it was armed */
 };
 
 struct process {
@@ -27,6 +31,8 @@ struct process {
     char name[NAME_MAX + 1];
     struct procfs procfs; /* closed once it has ended */
     uint64_t seen_at;
+    uint64_t forked_at; /* if not 0, it is on only by the words that it inherited then */
+    uint64_t executed_at;
     uint64_t ended_at; /* 0 while it lives */
     size_t thread_count;
     uint32_t leaders; /* how often an exec has made another thread the main one */

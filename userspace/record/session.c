@@ -51,6 +51,10 @@ static int open_kernel(struct session *session)
         message("recording needs root, and this user lacks %s; run it again with sudo", missing);
         return STATUS_FAILED;
     }
+    if (!procfs_is_ours()) {
+        message(PROCFS_FOREIGN);
+        return STATUS_FAILED;
+    }
     struct features features = features_find(options->attach);
     claim_resources();
     int error = kernel_open(&session->kernel, options, features);
@@ -64,6 +68,12 @@ static int open_kernel(struct session *session)
         message("cannot load the BPF programs: %s; %s", strerror(-error), kernel_remedy(error));
         return STATUS_FAILED;
     }
+    /* Some kernels refuse plain uprobes to all but root. A command should not start in vain. */
+    if (!features.multi_link && !features.admin && (error = kernel_try_uprobe(&session->kernel))) {
+        message("cannot attach a uprobe: %s; %s", strerror(-error), uprobe_remedy(error));
+        return STATUS_FAILED;
+    }
+    modules_watch(&session->modules);
     /* Without it, modules are found by looking at every tick. */
     loads_open(&session->loads);
     session->drain.stacks.atlas.loads = options->stacks ? &session->loads : NULL;
@@ -127,6 +137,7 @@ static int arm_targets(struct session *session)
 
 static int start_command(struct session *session)
 {
+    arming_foresee(&session->arming, session->roster.processes);
     usdt_links_foresee(&session->arming.usdt, session->roster.processes, session->options->command);
     if (usdt_links_arm(&session->arming.usdt))
         return STATUS_FAILED;
@@ -261,7 +272,9 @@ void session_close(struct session *session)
     /* The locks go last, so that the next tracer finds the words lowered. */
     roster_each_process (process, &session->roster)
         roster_retire_links(&session->roster, process);
-    uprobe_detach(&session->roster.retired);
+    /* A thread that is still armed must find its delivery probe: see tracer_may_call_(). */
+    if (session->roster.live_processes)
+        uprobe_detach(&session->roster.retired);
     modules_close(&session->modules, &session->roster.retired);
     uprobe_detach(&session->roster.retired);
     roster_clear(&session->roster);

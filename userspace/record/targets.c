@@ -1,21 +1,41 @@
 #include "record/targets.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/file.h>
+#include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
-/* The lock is on the process's directory in /proc. It needs no file of its own, and it goes when
- * we do. */
-static int lock(const struct procfs *procfs)
+#define PIDFS_MAGIC 0x50494446
+
+/* Since Linux 6.9 a pidfd has an inode of its own, the same in every container. Before, the
+ * process's directory has to do, which is another file in each mount of /proc. */
+static int open_lock(const struct procfs *procfs)
 {
-    return flock(procfs->directory, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK ? -EBUSY : 0;
+    int pidfd = (int)syscall(SYS_pidfd_open, procfs->pid, 0);
+    struct statfs system;
+
+    if (pidfd >= 0 && fstatfs(pidfd, &system) == 0 && system.f_type == PIDFS_MAGIC)
+        return pidfd;
+    if (pidfd >= 0)
+        close(pidfd);
+    return openat(procfs->directory, ".", O_RDONLY | O_CLOEXEC);
+}
+
+/* The lock needs no file of its own, and it goes when we do. It lasts until `procfs` is closed. */
+static int lock(struct procfs *procfs)
+{
+    procfs->lock = open_lock(procfs);
+    return flock(procfs->lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK ? -EBUSY : 0;
 }
 
 bool targets_is_taken(const struct procfs *procfs)
 {
-    bool taken = lock(procfs) != 0;
+    struct procfs trial = *procfs;
+    bool taken = lock(&trial) != 0;
 
-    flock(procfs->directory, LOCK_UN);
+    close(trial.lock);
     return taken;
 }
 

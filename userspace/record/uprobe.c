@@ -6,7 +6,7 @@
 #include <linux/perf_event.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,6 +15,7 @@
 enum {
     PERF_COUNTER_SHIFT = 32,
     MAX_CLOSERS = 256,
+    MAX_RETIRED = 2048,
     CLOSER_STACK = 256 * 1024,
 };
 
@@ -145,6 +146,39 @@ void uprobe_move(struct uprobe_links *to, struct uprobe_links *from)
     array_each (fd, &from->fds)
         array_push(&to->fds, *fd);
     array_free(&from->fds);
+}
+
+size_t uprobe_most_retired(void)
+{
+    struct rlimit files = {0};
+
+    getrlimit(RLIMIT_NOFILE, &files);
+    return files.rlim_cur / 3 < MAX_RETIRED ? files.rlim_cur / 3 : MAX_RETIRED;
+}
+
+/* Gives each link the first free descriptor from `least` on, if there is one. */
+static void renumber(struct uprobe_links *links, int least)
+{
+    array_each (fd, &links->fds) {
+        int other = fcntl(*fd, F_DUPFD_CLOEXEC, least);
+
+        if (other >= 0) {
+            close(*fd);
+            *fd = other;
+        }
+    }
+}
+
+/* The kernel releases a dead process's files from the highest descriptor down, one at a time. */
+void uprobe_close_first(struct uprobe_links *links)
+{
+    renumber(links, (int)uprobe_most_retired() * 2);
+}
+
+void uprobe_retire(struct uprobe_links *to, struct uprobe_links *from)
+{
+    renumber(from, 0);
+    uprobe_move(to, from);
 }
 
 struct closing {

@@ -40,6 +40,13 @@ const char *uprobe_remedy(int error);
 /* Adds all of `from` to `to`, and leaves it empty. */
 void uprobe_move(struct uprobe_links *to, struct uprobe_links *from);
 
+/* Should we be killed, these links will be closed ahead of the others. */
+void uprobe_close_first(struct uprobe_links *links);
+/* Moves links that no longer hold anything up, and undoes uprobe_close_first(). */
+void uprobe_retire(struct uprobe_links *to, struct uprobe_links *from);
+/* How many such links may wait to be closed. */
+size_t uprobe_most_retired(void);
+
 /* Each close waits for the kernel's grace periods, so these close many at once. */
 void uprobe_detach(struct uprobe_links *links);
 void uprobe_detach_in_background(struct uprobe_links *links);
