@@ -1,0 +1,174 @@
+#!/usr/bin/env bats
+# Which processes -p and -f record, and that the rest are left alone.
+
+load puppet
+
+setup_file() { build_puppet; }
+setup() { begin_recording_test; }
+teardown() { end_recording_test; }
+
+# start_another COMMAND...: a second target, $another, which takes its steps when 8 is closed.
+start_another() {
+    mkfifo another.in
+    "$@" <another.in >another.log 2>&1 3>&- 7>&- &
+    another=$!
+    started+=("$another")
+    exec 8>another.in
+    wait_for another.log '^ready'
+}
+
+@test "several PIDs are recorded until the last has ended" {
+    start_target puppet wait ready fire one 3
+    start_another puppet wait ready fire two 5
+    start_tracer -p "$target,$another" -o out.trc 8>&-
+    finish_target
+    exec 8>&-
+    wait "$tracer"
+    convert
+    same "$(counts one two) $(pids one) $(pids two)" "3 5 $target $another"
+}
+
+@test "-f records children present and future, and their children" {
+    trace -f -- puppet fork [ fork [ until on fire old 2 ] say forked until on reap ] nap 100 \
+        wait ready fork [ fire young 3 fork [ fire youngest 4 ] reap ] reap fire parent 5
+    same "$(counts old young youngest parent gap)" "2 3 4 5 0"
+}
+
+@test "-f on a shell without probes records the programs that it starts, and marks their gaps" {
+    trace -f -- sh -c 'echo ready; read -r line; puppet until on fire work 3; true'
+    same "$(counts work) $(unarmed)" "3 puppet"
+}
+
+@test "an exec is followed, by whichever thread" {
+    cp "$BATS_FILE_TMPDIR/puppet" copy
+    trace -- puppet wait ready fire one 1 exec puppet fire two 2 exec ./copy until on fire three 3 \
+        thread [ exec puppet until on fire four 4 ] join
+    same "$(counts one two three four)" "1 2 3 4"
+    has "$(unarmed)" copy
+}
+
+@test "a library loaded after attaching is recorded, and its gap is marked" {
+    start_target puppet wait ready load "$FIRST" repeat 100000 [ call 1 nap 1 ]
+    start_tracer -p "$target" -o out.trc
+    step
+    wait_for out.trc 'first$|first[^.]'
+    stop_tracer
+    convert
+    (($(counts first) > 0))
+    same "$(unarmed)" first.so
+    has "$(cat tracer.log)" "before they were armed"
+}
+
+@test "without -f a child is not recorded, and goes off while its parent stays on" {
+    for method in auto perf; do
+        trace --attach "$method" -- puppet wait ready heat heat \
+            fork [ fire child 300 until off ] reap state parent fire parent 5
+        same "$(counts child parent gap) $(said parent)" "0 5 0 on"
+    done
+}
+
+@test "a parent that forks all the time loses nothing to the disarming of its children" {
+    trace -- puppet wait ready repeat 200 [ fork [ fire child 1 ] fire parent 10 reap ]
+    same "$(counts child parent gap)" "0 2000 0"
+}
+
+@test "another process of the same binary stays off" {
+    start_another puppet wait ready state older fire bystander 3
+    start_target puppet wait ready fire work 3 8>&-
+    start_tracer -p "$target" -o out.trc 8>&-
+    same "$(puppet state newer fire bystander 3)" "newer off"
+    exec 8>&-
+    wait "$another"
+    finish_target
+    wait "$tracer"
+    convert
+    same "$(counts work bystander) $(said older another.log)" "3 0 off"
+}
+
+@test "a reused PID or TID gets a track of its own" {
+    cat >reuse <<'SHELL'
+for name in first second; do
+    echo 499 >/proc/sys/kernel/ns_last_pid
+    puppet pid process fire "$name" 1
+done
+puppet repeat 2 [ spawn [ sh -c 'echo 699 >/proc/sys/kernel/ns_last_pid' ] reap \
+    thread [ pid thread fire threaded 1 ] join ]
+SHELL
+    unshare --pid --fork --mount-proc tracer -o out.trc -- sh reuse >target.log 2>tracer.log
+    convert
+    same "$(said process | uniq) $(said thread | uniq)" "500 700"
+    [[ $(pids first) != "$(pids second)" ]]
+    same "$(tracks threaded)" 2
+}
+
+@test "a second tracer is refused, from another /proc too, and the first is undisturbed" {
+    start_target puppet wait ready heat heat fire before 70 wait fired fire after 70
+    start_tracer -p "$target" -o out.trc
+    step fired
+    run -1 tracer -p "$target" -o second.trc -d 1s
+    has "$output" "already being recorded"
+    run -1 unshare --mount-proc tracer -p "$target" -o second.trc -d 1s
+    has "$output" "already being recorded"
+    run -1 tracer check -p "$target"
+    has "$output" "another tracer"
+    [[ ! -e second.trc ]]
+    finish_target
+    wait "$tracer"
+    convert
+    same "$(counts before after gap)" "70 70 0"
+}
+
+# A tracer comes and goes on another process of the binary.
+trace_another() {
+    start_another puppet wait ready until on fire theirs 7
+    exec 8>&-
+    tracer -p "$another" -o another.trc 2>another-tracer.log 7>&-
+    trace2json another.trc -o another.json
+    same "$(count theirs another.json) $(count ours another.json)" "7 0"
+}
+
+@test "two tracers on one binary do not disturb each other, nor each other's children" {
+    start_target puppet wait ready fire ours 1 fork [ wait forked fire child 3 ] reap fire ours 1
+    start_tracer -f -p "$target" -o out.trc
+    step forked
+    trace_another
+    finish_target
+    wait "$tracer"
+    convert
+    same "$(counts ours child theirs gap)" "2 3 0 0"
+}
+
+@test "nor a process whose main thread exits while it is recorded" {
+    start_target puppet wait ready thread [ nap 400 wait alone fire ours 3 ] end thread
+    start_tracer -p "$target" -o out.trc
+    step alone
+    trace_another
+    finish_target
+    wait "$tracer"
+    convert
+    same "$(counts ours)" 3
+}
+
+@test "a child that another tracer disarmed before it had links of its own has its gap marked" {
+    start_target puppet wait ready fork [ wait forked until on fire child 3 ] reap
+    start_tracer -f -p "$target" -o out.trc
+    kill -STOP "$tracer"
+    step forked
+    trace_another
+    kill -CONT "$tracer"
+    finish_target
+    wait "$tracer"
+    convert
+    same "$(counts child) $(unarmed)" "3 puppet"
+}
+
+@test "150 plug-ins are recorded with 1,024 descriptors" {
+    local loads=() i
+    for i in {1..150}; do
+        cp "$FIRST" "$i.so"
+        loads+=(load "./$i.so")
+    done
+    ulimit -n 1024
+    trace -- puppet "${loads[@]}" wait ready load ./1.so call 1 load ./150.so call 1
+    same "$(counts first gap)" "2 0"
+}
