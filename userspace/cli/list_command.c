@@ -62,6 +62,8 @@ static int read_file(struct inventory *inventory, const char *path)
 
     if (error == -ENOEXEC)
         message("%s is no 64-bit ELF executable or library; name one, or a process with -p", path);
+    else if (error == -ENOENT && *path && !path[strspn(path, "0123456789")])
+        message("there is no file %s; for a process, use `tracer list -p %s`", path, path);
     else if (fd < 0)
         message("cannot read %s: %s", path, strerror(-error));
     if (fd >= 0)
@@ -152,8 +154,9 @@ int list_command(int argc, char **argv)
         print_categories(&inventory);
     else if (found)
         print_table(&inventory);
-    else if (!error)
-        message("no probes found; build it with tracer.h's macros and without -DTRACER_DISABLE");
+    else if (!error && !inventory.complaints)
+        message("no probes found; build it with tracer.h's macros and without -DTRACER_DISABLE%s",
+                request.path ? " (with -p PID, its libraries are listed too)" : "");
     inventory_free(&inventory);
     if (fflush(stdout))
         message("cannot write the list: %m");

@@ -60,7 +60,7 @@ int inventory_add_file(struct inventory *inventory, int fd, const char *path)
         add_sites(inventory, &sites, &image);
         sites.malformed += add_probes(inventory, &image, path);
     }
-    sites_complain(&sites, error, path);
+    inventory->complaints += sites_complain(&sites, error, path);
     sites_free(&sites);
     image_close(&image);
     return error;

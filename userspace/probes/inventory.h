@@ -18,6 +18,7 @@ struct inventory_row {
 /* All zero is empty. */
 struct inventory {
     ARRAY(struct inventory_row) rows;
+    size_t complaints; /* modules of which something was left out, with a message */
 };
 
 /* Says what is malformed. -ENOEXEC, unsaid, if it is no ELF module. */

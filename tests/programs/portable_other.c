@@ -1,0 +1,33 @@
+/* The second file of portable.c, which may be in an archive or a shared library. */
+#include "portable.h"
+
+#define EXPORTED __attribute__((visibility("default"), noinline))
+
+#ifndef __cplusplus
+extern inline int external_inline(int n);
+#endif
+
+EXPORTED void other_file(int n)
+{
+    TRACER_SCOPE(other, "other file");
+    TRACER_ANNOTATE("annotated");
+    static_inline("second");
+    TRACER_COUNTER(app, "counter", external_inline(n), TRACER_LEVEL(2));
+}
+
+/* A linker that folds identical code must keep these apart. */
+EXPORTED void first_twin(void)
+{
+    TRACER_SCOPE(twins, "first twin");
+}
+
+EXPORTED void second_twin(void)
+{
+    TRACER_SCOPE(twins, "second twin");
+}
+
+void dead_function(int n);
+void dead_function(int n)
+{
+    TRACER_SCOPE(dead, "never called", TRACER_ARG("n", n));
+}
