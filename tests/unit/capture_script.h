@@ -7,7 +7,7 @@
 #include "capture/writer.h"
 
 /* A mistake in the script ends the program. */
-void capture_script_run(FILE *script, FILE *capture);
+void capture_script_run(FILE *input, FILE *capture);
 
 /* Writes the file header, and sets up `writer` to append to `capture`. */
 void capture_script_start(struct capture_writer *writer, FILE *capture);

@@ -22,15 +22,15 @@ char *memory_format(const char *format, ...)
         size_t capacity; \
     }
 
-#define array_push(array, ...)                                                               \
-    do {                                                                                     \
-        if ((array)->count == (array)->capacity) {                                           \
-            (array)->capacity = (array)->capacity * 2 + 4;                                   \
-            (array)->items =                                                                 \
-                memory_resize((array)->items, (array)->capacity, sizeof((array)->items[0])); \
-        }                                                                                    \
-        (array)->items[(array)->count] = (__VA_ARGS__);                                      \
-        (array)->count++;                                                                    \
+#define array_push(array, ...)                                                   \
+    do {                                                                         \
+        if ((array)->count == (array)->capacity) {                               \
+            (array)->capacity = (array)->capacity * 2 + 4;                       \
+            (array)->items = memory_resize((array)->items, (array)->capacity,    \
+                                           sizeof(__typeof__(*(array)->items))); \
+        }                                                                        \
+        (array)->items[(array)->count] = (__VA_ARGS__);                          \
+        (array)->count++;                                                        \
     } while (0)
 
 #define array_each(item, array) \

@@ -137,7 +137,7 @@ struct timeline;
 
 /* Reads the captures ("-" is stdin) and merges them. Says what is wrong with any of them, and
  * returns a negative errno if there is no timeline to be had. `filter` must outlive it. */
-int timeline_open(struct timeline **timeline, char *const *paths, size_t path_count,
+int timeline_open(struct timeline **opened, char *const *paths, size_t path_count,
                   struct timeline_filter *filter);
 const struct timeline_summary *timeline_summary(const struct timeline *timeline);
 
