@@ -61,9 +61,9 @@ uint32_t spool_add_stream(struct spool *spool)
     return (uint32_t)spool->streams.count - 1;
 }
 
-uint64_t spool_stream_size(const struct spool *spool, uint32_t stream)
+uint64_t spool_stream_size(const struct spool *spool, uint32_t index)
 {
-    return spool->streams.items[stream].size;
+    return spool->streams.items[index].size;
 }
 
 /* Where pages go: to the temporary file, or to the output. */

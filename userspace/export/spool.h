@@ -11,9 +11,9 @@ void spool_destroy(struct spool *spool);
 
 /* Streams are numbered from 0. */
 uint32_t spool_add_stream(struct spool *spool);
-uint64_t spool_stream_size(const struct spool *spool, uint32_t stream);
+uint64_t spool_stream_size(const struct spool *spool, uint32_t index);
 
 /* Both return a negative errno if the temporary file has failed, having said so once. */
-int spool_write(struct spool *spool, uint32_t stream, struct text bytes);
+int spool_write(struct spool *spool, uint32_t index, struct text bytes);
 /* After this the spool is only read. */
-int spool_copy(struct spool *spool, uint32_t stream, struct sink *sink);
+int spool_copy(struct spool *spool, uint32_t index, struct sink *sink);

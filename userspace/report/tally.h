@@ -55,8 +55,8 @@ struct tally *tally_create(const struct grouping *grouping, const struct timelin
                            bool tree);
 void tally_destroy(struct tally *tally);
 
-/* A visitor for timeline_walk(). */
-int tally_add(void *tally, const struct timeline_item *item);
+/* A visitor for timeline_walk(), with the tally as its context. */
+int tally_add(void *context, const struct timeline_item *item);
 
 /* Orders `rows` by self time; in a tree, a parent before its children, and those by total time. */
 void tally_sort(struct tally *tally);
