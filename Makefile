@@ -1,6 +1,7 @@
 # `make` leaves ./tracer and ./trace2json here and all else in build/. V=1 shows the commands.
 
 CFLAGS ?= -O2 -g
+CXXFLAGS ?= -O2 -g
 CLANG ?= clang
 BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
 BUILD ?= build
@@ -90,6 +91,11 @@ $(BUILD)/tests/programs/make_capture: %: %.o $(BUILD)/tests/unit/capture_script.
 $(BUILD)/examples/compress: $(BUILD)/usdt/examples/compress.o
 	@mkdir -p $(@D)
 	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) $^ -lz -pthread -o $@
+
+$(BUILD)/examples/train: usdt/examples/train.cpp $(wildcard usdt/tracer/*) | $(DEPS)
+	@mkdir -p $(@D)
+	$(call say,CXX) $(CXX) -std=c++17 -Wall -Wextra -Wshadow -Iusdt $(CPPFLAGS) $(CXXFLAGS) -MMD -MP \
+		$(LDFLAGS) $< -lOpenCL -pthread -o $@
 
 demo: all $(BUILD)/examples/compress
 	scripts/as-root $(BIN)/tracer -o demo.trc -- $(BUILD)/examples/compress -c 4096 docs/*.md userspace/*/*.c
