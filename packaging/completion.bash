@@ -59,6 +59,7 @@ _tracer_value() {
 }
 
 _tracer() {
+    # shellcheck disable=SC2034 # Local, or _init_completion would leave `split` in the shell.
     local cur prev words cword split
     _init_completion -s || return
 
