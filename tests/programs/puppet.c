@@ -83,7 +83,7 @@ static void take_command(char **words, char *command[MAX_WORDS])
 
     while (!is_end(words[count]))
         count = strcmp(words[count], "[") ? count + 1 : (size_t)(skip_block(words + count) - words);
-    require(count < MAX_WORDS, "too long a command");
+    require(count > 0 && count < MAX_WORDS, "a command is empty or too long");
     memcpy(command, words, count * sizeof(*words));
     command[count] = NULL;
 }

@@ -1,11 +1,10 @@
 #include "record/arming.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #include "base/message.h"
 #include "base/units.h"
+#include "record/armed.h"
 #include "record/clock.h"
 #include "record/forecast.h"
 
@@ -19,54 +18,6 @@
 enum {
     RELINK_PAUSE_FACTOR = 4
 };
-
-static struct armed_module *find_armed(const struct process *process, const struct module *module)
-{
-    array_each (armed, &process->armed)
-        if (armed->module == module)
-            return armed;
-    return NULL;
-}
-
-/* A link filtered by a main thread that has exited matches nothing; a perf event on another does.
- */
-static int raise_words(const struct arming *arming, const struct process *process,
-                       struct armed_module *armed, struct uprobe_links *links)
-{
-    const struct kernel *kernel = arming->modules->kernel;
-    pid_t thread = procfs_live_thread(&process->procfs);
-    bool multi_link = kernel->features.multi_link && thread == process->pid;
-    struct uprobe_request request = {
-        .file = armed->module->fd,
-        .program = multi_link ? kernel->arming_program : -1,
-        .multi_link = multi_link,
-        .thread = thread,
-        .points = armed->module->words.items,
-        .count = armed->module->words.count,
-    };
-    int error = thread < 0 ? thread : uprobe_attach(&request, links);
-
-    armed->thread = thread;
-    uprobe_close_first(links);
-    return error;
-}
-
-/* The module's own switch in the process, or a negative errno. */
-static int read_switch(const struct process *process, const struct armed_module *armed)
-{
-    uint64_t address = armed->bias + armed->module->sites.active_address;
-    uint16_t word = 0;
-    int error = armed->located ? procfs_read_memory(&process->procfs, address, &word, sizeof(word))
-                               : -ENOENT;
-
-    return error ? error : word;
-}
-
-/* Links that have outlived their thread keep the words up only until some other link is closed. */
-static bool is_orphaned(const struct armed_module *armed, pid_t live_thread)
-{
-    return armed->links.fds.count && live_thread > 0 && armed->thread != live_thread;
-}
 
 /* Leaves the module to be armed anew. */
 static void unsettle(struct arming *arming, struct armed_module *armed)
@@ -83,33 +34,13 @@ static int arm_module(struct arming *arming, struct process *process, struct arm
         return -EIO;
     int error = module_connect(arming->modules, module);
     if (!error)
-        error = raise_words(arming, process, armed, &armed->links);
+        error = armed_link(arming->modules->kernel, process, armed, &armed->links);
     if (error)
         uprobe_retire(&arming->roster->retired, &armed->links);
     if (error && error != -ESRCH)
         message("cannot attach to %s in process %d: %s; %s", module->path, process->pid,
                 strerror(-error), uprobe_remedy(error));
     return error;
-}
-
-static void read_names(struct process *process, const struct armed_module *armed)
-{
-    uint64_t address = armed->bias + armed->module->sites.names_address;
-    int memory = armed->module->sites.names_address && armed->located
-                     ? procfs_open_entry(&process->procfs, "mem", O_RDONLY)
-                     : -1;
-    struct tracer_name name;
-    uint64_t count = 0;
-
-    if (memory < 0)
-        return;
-    if (pread(memory, &count, sizeof(count), (off_t)address) != sizeof(count))
-        count = 0;
-    address += offsetof(struct tracer_names, entries);
-    for (uint64_t i = 0; i < count && i < TRACER_NAMES; i++, address += sizeof(name))
-        if (pread(memory, &name, sizeof(name), (off_t)address) == sizeof(name) && name.tid)
-            array_push(&process->names, name);
-    close(memory);
 }
 
 struct survey {
@@ -135,9 +66,7 @@ static struct armed_module *note_mapping(struct survey *survey,
 
     process->instrumented = true;
     space_suggest(&process->space, module, bias);
-    if (!find_armed(process, module))
-        array_push(&process->armed, (struct armed_module){.module = module});
-    struct armed_module *armed = find_armed(process, module);
+    struct armed_module *armed = armed_entry(process, module);
     armed->bias = bias;
     armed->located = true;
     return armed;
@@ -189,7 +118,7 @@ static int arm_if_needed(struct arming *arming, struct process *process, struct 
     if (missed || (loaded && error && error != -ESRCH))
         mark_gap(arming, process, armed->module->path, loaded);
     if (!error)
-        read_names(process, armed);
+        armed_read_names(process, armed);
     return error;
 }
 
@@ -213,8 +142,8 @@ static bool foresee_file(void *context, int fd, const char *path, bool in_child)
     struct module *module = modules_add(survey->arming->modules, fd, path);
 
     (void)in_child;
-    if (module && !find_armed(survey->process, module))
-        array_push(&survey->process->armed, (struct armed_module){.module = module});
+    if (module)
+        armed_entry(survey->process, module);
     return false;
 }
 
@@ -235,7 +164,7 @@ int arming_arm(struct arming *arming, struct process *process)
     bool any_on = false;
 
     array_each (armed, &process->armed) {
-        if (armed->links.fds.count && read_switch(process, armed) == 0) {
+        if (armed->links.fds.count && armed_switch(process, armed) == 0) {
             message("the probes of %s stay off in process %d, as when an overlay has copied the "
                     "file since it was loaded; restart the process",
                     armed->module->path, process->pid);
@@ -280,13 +209,13 @@ static bool was_overtaken(const struct arming *arming, const struct process *pro
         loaded >= armed->unchecked_until)
         return false;
     return !arming->launch ||
-           (!is_held(arming, process, loaded) && read_switch(process, armed) > 0);
+           (!is_held(arming, process, loaded) && armed_switch(process, armed) > 0);
 }
 
 static void arm_load(struct arming *arming, struct process *process, struct armed_module *armed,
                      uint64_t loaded)
 {
-    if (armed->links.fds.count && is_orphaned(armed, procfs_live_thread(&process->procfs)))
+    if (armed->links.fds.count && armed_is_orphaned(armed, procfs_live_thread(&process->procfs)))
         unsettle(arming, armed);
     if (was_overtaken(arming, process, armed, loaded))
         mark_gap(arming, process, armed->module->path, loaded);
@@ -316,7 +245,8 @@ static void relink(struct arming *arming, struct process *process)
     array_each (armed, &process->armed) {
         struct uprobe_links fresh = {0};
 
-        if (armed->links.fds.count && raise_words(arming, process, armed, &fresh) == 0) {
+        if (armed->links.fds.count &&
+            armed_link(arming->modules->kernel, process, armed, &fresh) == 0) {
             uprobe_move(&old, &armed->links);
             uprobe_move(&armed->links, &fresh);
         }
@@ -346,7 +276,7 @@ static void give_own_links(struct arming *arming, struct process *process)
     if (arming_survey(arming, process) || procfs_live_thread(&process->procfs) < 0)
         return;
     array_each (armed, &process->armed) {
-        armed->lowered = !armed->settled && read_switch(process, armed) == 0;
+        armed->lowered = !armed->settled && armed_switch(process, armed) == 0;
         if (!armed->lowered)
             arm_if_needed(arming, process, armed, 0);
         else if (!process->unsure_since)
@@ -426,7 +356,7 @@ void arming_maintain(struct arming *arming)
         pid_t thread = process->armed.count ? procfs_live_thread(&process->procfs) : 0;
 
         array_each (armed, &process->armed) {
-            if (is_orphaned(armed, thread)) {
+            if (armed_is_orphaned(armed, thread)) {
                 unsettle(arming, armed);
                 process->scanned = false;
             }

@@ -267,20 +267,26 @@ int session_open(struct session *session, struct record_options *options, struct
 
 void session_close(struct session *session)
 {
+    struct roster *roster = &session->roster;
+    bool any_armed = roster->live_processes || !session->options->follow;
+
     if (session->launch)
         launch_release(session->launch);
     /* The locks go last, so that the next tracer finds the words lowered. */
-    roster_each_process (process, &session->roster)
-        roster_retire_links(&session->roster, process);
+    roster_each_process (process, roster)
+        roster_retire_links(roster, process);
     /* A thread that is still armed must find its delivery probe: see tracer_may_call_(). */
-    if (session->roster.live_processes)
-        uprobe_detach(&session->roster.retired);
-    modules_close(&session->modules, &session->roster.retired);
-    uprobe_detach(&session->roster.retired);
-    roster_clear(&session->roster);
+    if (any_armed)
+        uprobe_detach(&roster->retired);
+    modules_close(&session->modules, &roster->retired);
+    if (any_armed)
+        uprobe_detach(&roster->retired);
+    roster_clear(roster);
 
     loads_close(&session->loads);
     drain_close(&session->drain);
     journal_close(&session->journal);
     kernel_close(&session->kernel);
+    /* Waiting for them would double the time that a short command takes. */
+    uprobe_detach_in_child(&roster->retired);
 }

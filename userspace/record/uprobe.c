@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -16,6 +17,8 @@ enum {
     PERF_COUNTER_SHIFT = 32,
     MAX_CLOSERS = 256,
     MAX_RETIRED = 2048,
+    /* If the child is killed, as at the end of a container, it closes them one at a time. */
+    MAX_LEFT_TO_CHILD = 16,
     CLOSER_STACK = 256 * 1024,
 };
 
@@ -241,4 +244,49 @@ void uprobe_detach_in_background(struct uprobe_links *links)
         pthread_detach(thread);
     else
         detach_and_free(own);
+}
+
+static int compare_descriptors(const void *a, const void *b)
+{
+    return *(const int *)a - *(const int *)b;
+}
+
+static void close_all_but(struct uprobe_links *kept)
+{
+    unsigned from = 0;
+
+    qsort(kept->fds.items, kept->fds.count, sizeof(int), compare_descriptors);
+    array_each (fd, &kept->fds) {
+        if (from < (unsigned)*fd)
+            close_range(from, (unsigned)*fd - 1, 0);
+        from = (unsigned)*fd + 1;
+    }
+    close_range(from, UINT_MAX, 0);
+}
+
+/* Only the last close of a link waits, so the child goes second. */
+void uprobe_detach_in_child(struct uprobe_links *links)
+{
+    int baton[2];
+    char none;
+
+    if (links->fds.count == 0 || links->fds.count > MAX_LEFT_TO_CHILD || pipe2(baton, O_CLOEXEC)) {
+        uprobe_detach(links);
+        return;
+    }
+    pid_t child = fork();
+    if (child == 0) {
+        close(baton[1]);
+        TEMP_FAILURE_RETRY(read(baton[0], &none, 1));
+        close_all_but(links);
+        uprobe_detach(links);
+        _exit(0);
+    }
+    if (child < 0)
+        uprobe_detach(links);
+    array_each (fd, &links->fds)
+        close(*fd);
+    array_free(&links->fds);
+    close(baton[0]);
+    close(baton[1]);
 }

@@ -1,0 +1,19 @@
+/* One module in one process: the links that raise its words, and what can be read of it there.
+ * record/arming.c decides when. */
+#pragma once
+
+#include "record/roster.h"
+
+/* Finds it, or adds it, which moves the process's other entries. */
+struct armed_module *armed_entry(struct process *process, struct module *module);
+
+/* Raises its words by new links, which are added to `links` even if it fails midway. */
+int armed_link(const struct kernel *kernel, const struct process *process,
+               struct armed_module *armed, struct uprobe_links *links);
+/* Links that have outlived their thread keep the words up only until some other link is closed. */
+bool armed_is_orphaned(const struct armed_module *armed, pid_t live_thread);
+
+/* The module's own switch, as the process has it; or a negative errno. */
+int armed_switch(const struct process *process, const struct armed_module *armed);
+/* Adds the names that its threads were given before we came to the process's. */
+void armed_read_names(struct process *process, const struct armed_module *armed);
