@@ -1,4 +1,5 @@
 # `make` leaves ./tracer and ./trace2json here and all else in build/. V=1 shows the commands.
+# docs/installing.md and docs/contributing.md describe the goals.
 
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= -O2 -g
@@ -13,8 +14,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prot
 C_DIALECT := -std=gnu11 -D_GNU_SOURCE -Iuserspace -Iinclude -Iusdt -isystem $(BUILD)/generated
 COMPILE = $(CC) $(C_DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 MACHINE = $(shell $(CC) -dumpmachine)
-BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Wno-unused-parameter -Iinclude -Iusdt -Ivmlinux \
-	-D__TARGET_ARCH_$(if $(filter aarch64%,$(MACHINE)),arm64,x86) \
+BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Wno-unused-parameter \
+	-Iinclude -Iusdt -Ivmlinux -D__TARGET_ARCH_$(if $(filter aarch64%,$(MACHINE)),arm64,x86) \
 	-idirafter /usr/include/$(firstword $(subst -, ,$(MACHINE)))-linux-gnu
 LIBS := -Wl,--as-needed -lbpf -lelf -lz -lm -pthread
 
@@ -32,14 +33,9 @@ BIN := $(if $(filter build,$(BUILD)),.,$(BUILD))
 PROGRAMS := $(BIN)/tracer $(BIN)/trace2json
 SOURCES := $(filter-out %/tracer.c %/trace2json.c,$(wildcard userspace/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
-UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
-FUZZ ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
-FUZZERS := $(FUZZ:%=$(BUILD)/tests/fuzz/%_fuzz)
-SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
-.PHONY: all unit-tests test bench clean
-.PHONY: deps demo lint sanitized test-sanitized fuzz install uninstall static deb dist
+.PHONY: all deps demo clean unit-tests test sanitized test-sanitized test-kernels fuzz bench lint \
+	install uninstall deb static dist
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -47,6 +43,11 @@ all: $(PROGRAMS)
 
 deps:
 	@scripts/deps $(filter-out deps,$(MAKECMDGOALS))
+
+clean:
+	rm -rf $(BUILD) $(PROGRAMS) demo.trc demo.json
+
+# ---- The programs ----
 
 $(BUILD)/%.o: %.c | $(DEPS)
 	@mkdir -p $(@D)
@@ -81,12 +82,7 @@ $(BIN)/trace2json: $(BUILD)/userspace/cli/trace2json.o $(BUILD)/stages.a
 $(PROGRAMS):
 	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
-$(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/stages.a
-	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -lcmocka -o $@
-
-$(BUILD)/tests/programs/make_capture: %: %.o $(BUILD)/tests/unit/capture_script.o \
-		$(BUILD)/tests/unit/random_script.o $(BUILD)/stages.a
-	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+# ---- Examples ----
 
 $(BUILD)/examples/compress: $(BUILD)/usdt/examples/compress.o
 	@mkdir -p $(@D)
@@ -98,9 +94,26 @@ $(BUILD)/examples/train: usdt/examples/train.cpp $(wildcard usdt/tracer/*) | $(D
 		$(LDFLAGS) $< -lOpenCL -pthread -o $@
 
 demo: all $(BUILD)/examples/compress
-	scripts/as-root $(BIN)/tracer -o demo.trc -- $(BUILD)/examples/compress -c 4096 docs/*.md userspace/*/*.c
+	scripts/as-root $(BIN)/tracer -o demo.trc -- \
+		$(BUILD)/examples/compress -c 4096 docs/*.md userspace/*/*.c
 	$(BIN)/trace2json demo.trc -o demo.json
 	@echo 'Open demo.json at https://ui.perfetto.dev, or run: $(BIN)/tracer report demo.trc'
+
+# ---- Tests and checks ----
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
+FUZZ ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
+FUZZERS := $(FUZZ:%=$(BUILD)/tests/fuzz/%_fuzz)
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+SEED_MAKERS := $(BUILD)/tests/programs/make_capture $(BUILD)/tests/fuzz/staged_seed
+
+$(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/stages.a
+	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -lcmocka -o $@
+
+$(BUILD)/tests/programs/make_capture: %: %.o $(BUILD)/tests/unit/capture_script.o \
+		$(BUILD)/tests/unit/random_script.o $(BUILD)/stages.a
+	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 # Without libFuzzer's main, a fuzz target replays the files that it is given.
 $(FUZZERS): %: %.o $(if $(LIBFUZZER),,$(BUILD)/tests/fuzz/replay.o) $(BUILD)/stages.a
@@ -109,16 +122,10 @@ $(FUZZERS): %: %.o $(if $(LIBFUZZER),,$(BUILD)/tests/fuzz/replay.o) $(BUILD)/sta
 $(BUILD)/tests/fuzz/staged_seed: %: %.o
 	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@
 
-SEED_MAKERS := $(BUILD)/tests/programs/make_capture $(BUILD)/tests/fuzz/staged_seed
-
 unit-tests: $(UNIT_TESTS) $(FUZZERS) $(SEED_MAKERS)
 
 test: all unit-tests
 	@BUILD=$(BUILD) tests/run
-
-# SECTIONS=... narrows it.
-bench: all
-	@tests/bench/run $(SECTIONS)
 
 sanitized: | $(DEPS)
 	@$(MAKE) -s BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' all unit-tests
@@ -132,8 +139,6 @@ fuzz: $(SEED_MAKERS)
 		LIBFUZZER=-fsanitize=fuzzer $(FUZZ:%=$(BUILD)/fuzz/tests/fuzz/%_fuzz)
 	@BUILD=$(BUILD) tests/fuzz/run $(FUZZ_TIME) $(FUZZ)
 
-.PHONY: test-kernels
-
 $(BUILD)/kernels/vmlinuz-%: | $(DEPS)
 	@mkdir -p $(@D)
 	$(call say,FETCH) tests/kernels/fetch $* $@
@@ -141,9 +146,15 @@ $(BUILD)/kernels/vmlinuz-%: | $(DEPS)
 test-kernels: all $(BUILD)/kernels/vmlinuz-6.1 $(BUILD)/kernels/vmlinuz-6.12
 	@tests/kernels/run $(filter-out all,$^)
 
+# SECTIONS=... narrows it.
+bench: all
+	@tests/bench/run $(SECTIONS)
+
 # FILES=... narrows it.
 lint: $(BUILD)/generated/tracer.skel.h $(BUILD)/generated/syscall_names.h
 	@C_FLAGS='$(C_DIALECT) $(WARNINGS)' BPF_FLAGS='$(BPF_FLAGS)' scripts/lint $(FILES)
+
+# ---- Shipping ----
 
 install uninstall deb: export BIN := $(BIN)
 install uninstall deb: export VERSION := $(VERSION)
@@ -159,17 +170,16 @@ deb: all
 	@packaging/deb $(BUILD)
 
 # The linker warns of getpwuid and initgroups; static_lookup.c is the answer.
-$(BUILD)/static/tracer: $(BUILD)/userspace/cli/tracer.o $(BUILD)/packaging/static_lookup.o $(BUILD)/stages.a
+$(BUILD)/static/tracer: $(BUILD)/userspace/cli/tracer.o $(BUILD)/packaging/static_lookup.o \
+		$(BUILD)/stages.a
 	@mkdir -p $(@D)
-	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -static -s $^ $(LIBS) $$(pkgconf --static --libs libelf) -o $@
+	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -static -s $^ $(LIBS) \
+		$$(pkgconf --static --libs libelf) -o $@
 
 static: $(BUILD)/static/tracer
 
 dist:
 	@mkdir -p $(BUILD)
 	git archive --prefix=tracer-$(VERSION)/ -o $(BUILD)/tracer-$(VERSION).tar.gz HEAD
-
-clean:
-	rm -rf $(BUILD) $(PROGRAMS) demo.trc demo.json
 
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

@@ -2,7 +2,8 @@
 #include "fuzz.h"
 #include "probes/meaning.h"
 
-static const char *const probes[] = {"gc__start", "gc__done", "lock__entry", "lock__return", "throw"};
+static const char *const probes[] = {"gc__start", "gc__done", "lock__entry", "lock__return",
+                                     "throw"};
 
 static bool has_probe(const void *context, const char *provider, const char *name)
 {
@@ -23,8 +24,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (char *rest = text; rest && !complaint;)
         complaint = specs_parse(&specs, strsep(&rest, "\n"));
     for (size_t i = 0; !complaint && i < COUNT_OF(probes); i++) {
-        struct meanings meanings =
-            meanings_find(&specs, "python", probes[i], (struct meaning_neighbours){has_probe, NULL});
+        struct meanings meanings = meanings_find(&specs, "python", probes[i],
+                                                 (struct meaning_neighbours){has_probe, NULL});
 
         array_each (meaning, &meanings.all)
             assert((meaning->role == MEANING_INSTANT) == (meaning->pair[0] == '\0'));

@@ -29,6 +29,9 @@ static const struct {
     enum capture_event_kind kind;
     uint8_t value_count;
 } staged_sites[] = {
-    {CAPTURE_EVENT_BEGIN, 0}, {CAPTURE_EVENT_BEGIN, 2}, {CAPTURE_EVENT_END, 1},
-    {CAPTURE_EVENT_POINT, 0}, {CAPTURE_EVENT_POINT, TRACER_MAX_VALUES},
+    {CAPTURE_EVENT_BEGIN, 0},
+    {CAPTURE_EVENT_BEGIN, 2},
+    {CAPTURE_EVENT_END, 1},
+    {CAPTURE_EVENT_POINT, 0},
+    {CAPTURE_EVENT_POINT, TRACER_MAX_VALUES},
 };
