@@ -11,7 +11,18 @@
 enum {
     /* A wake-up sooner than this is part of a ping-pong, where naming wakers would cost most. */
     WAKER_WORTH_NS = 20000,
+    PF_EXITING = 0x4,
+    SHORT_RECORD = __builtin_offsetof(struct ring_waited, wait.waker),
 };
+
+/* Bytes of waits that have gone into the ring since it was last nearly empty. */
+__u64 crowding_waits;
+
+/* Several times cheaper than thread_of() for the tasks that are not ours. */
+static __always_inline struct ring_thread *recorded_thread(struct task_struct *task)
+{
+    return has_threads[(__u16)task->tgid] ? thread_of(task) : NULL;
+}
 
 /* How deep each CPU is in timers and interrupts. What they wake is not woken by the task that they
  * interrupted, and the kernel's own count of them is out of a portable program's reach. */
@@ -50,6 +61,19 @@ COUNT_DEPTH(hrtimer_expire_entry, RING_CONTEXT_TIMER, 1)
 COUNT_DEPTH(irq_handler_entry, RING_CONTEXT_INTERRUPT, 1)
 COUNT_DEPTH(softirq_entry, RING_CONTEXT_INTERRUPT, 1)
 
+/* A member's thread that has never fired a probe needs a track, for the arrow to come from. */
+static __always_inline struct ring_thread *enrol_waker(void)
+{
+    /* Its ending may have been reported already. */
+    if (bpf_get_current_task_btf()->flags & PF_EXITING)
+        return NULL;
+
+    struct ring_thread *thread = current_thread();
+    if (thread && !thread->announced)
+        announce(thread);
+    return thread;
+}
+
 static __always_inline void note_waker(struct ring_wait *wait)
 {
     struct task_struct *waker = (struct task_struct *)bpf_get_current_task();
@@ -61,6 +85,8 @@ static __always_inline void note_waker(struct ring_wait *wait)
     } else {
         struct ring_thread *recorded = thread_of(waker);
 
+        if (!recorded && wait->woken - wait->off > RING_LONG_WAIT_NS)
+            recorded = enrol_waker();
         wait->waker = recorded ? recorded->identity.serial : 0;
         wait->waker_tid = recorded ? recorded->identity.tid : visible_id((__u64)waker);
         /* Tasks outside the tracer's namespace are not for it to name. */
@@ -72,7 +98,7 @@ static __always_inline void note_waker(struct ring_wait *wait)
 SEC("tp_btf/sched_waking")
 int BPF_PROG(sched_waking, struct task_struct *task)
 {
-    struct ring_thread *thread = thread_of(task);
+    struct ring_thread *thread = recorded_thread(task);
 
     if (thread && thread->wait.off && thread->wait.state) {
         thread->wait.woken = now();
@@ -92,27 +118,41 @@ static __always_inline void leave_cpu(struct ring_thread *thread, struct task_st
         take_stack(thread->identity.serial, time);
 }
 
-static __always_inline void send_wait(struct ring_thread *thread, __u64 time)
+/* Events come first: waits never hold more than a quarter of the ring. Half of that is theirs even
+ * when events have filled the ring further, so that a burst of those does not cost them all. */
+static __always_inline bool has_room_for_wait(__u64 fill, __u64 size)
 {
-    __u64 fill = ring_fill();
-    struct ring_waited *record = thread->announced && fill < settings.event_room
-                                     ? bpf_ringbuf_reserve(&ring, sizeof(*record), 0)
-                                     : NULL;
-
-    if (record) {
-        *record = (struct ring_waited){RING_WAIT, 0, thread->identity.serial, time, thread->wait};
-        bpf_ringbuf_submit(record, wakeup_flag(fill, sizeof(*record)));
-    } else {
-        count(&counters.dropped_waits, 1);
+    if (fill < settings.event_room / 8) {
+        if (crowding_waits)
+            crowding_waits = 0;
+        return true;
     }
+    return fill < settings.event_room &&
+           __sync_fetch_and_add(&crowding_waits, size + BPF_RINGBUF_HDR_SZ) <
+               settings.event_room / 8;
+}
+
+static __always_inline bool send_wait(const struct ring_thread *thread, __u64 time, __u64 size)
+{
+    struct ring_waited whole = {RING_WAIT, 0, thread->identity.serial, time, thread->wait};
+    __u64 fill = ring_fill();
+
+    return thread->announced && has_room_for_wait(fill, size) &&
+           bpf_ringbuf_output(&ring, &whole, size, wakeup_flag(fill, size)) == 0;
 }
 
 static __always_inline void return_to_cpu(struct ring_thread *thread, __u64 time)
 {
-    bool wants_stack = settings.long_wait && time - thread->wait.off > settings.long_wait;
+    /* A wake-up that came while it was still on its way to sleep has left it runnable all along. */
+    if (!thread->wait.woken)
+        thread->wait.woken = thread->wait.off;
 
-    if (!wants_stack || !send_wait_with_stack(thread, time))
-        send_wait(thread, time);
+    __u64 length = time - thread->wait.off;
+    __u64 size = length > RING_LONG_WAIT_NS ? sizeof(struct ring_waited) : SHORT_RECORD;
+    bool wants_stack = settings.long_wait && length > settings.long_wait;
+
+    if (!(wants_stack && send_wait_with_stack(thread, time)) && !send_wait(thread, time, size))
+        count(&counters.dropped_waits, 1);
     thread->wait.off = 0;
 }
 
@@ -120,8 +160,8 @@ SEC("tp_btf/sched_switch")
 int BPF_PROG(sched_switch, bool preempted, struct task_struct *previous, struct task_struct *next,
              unsigned int state)
 {
-    struct ring_thread *leaving = thread_of(previous);
-    struct ring_thread *returning = thread_of(next);
+    struct ring_thread *leaving = recorded_thread(previous);
+    struct ring_thread *returning = recorded_thread(next);
 
     if (!leaving) {
         /* Or clang tests both at once by or-ing the pointers, which Linux 6.12 refuses. */

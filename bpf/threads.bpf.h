@@ -25,6 +25,9 @@ struct {
     __type(value, struct ring_thread);
 } threads SEC(".maps");
 
+/* By the low bits of a process's id: whether any such process has had a thread in that map. */
+bool has_threads[1 << 16];
+
 static __always_inline struct upid *upid_at(struct pid *pid, __u32 level)
 {
     return (void *)pid + bpf_core_field_offset(struct pid, numbers) +
@@ -122,6 +125,7 @@ static __noinline struct ring_thread *current_thread(void)
         return NULL;
     struct ring_thread fresh = {};
     identify(&fresh.identity, task, *member);
+    has_threads[(__u16)BPF_CORE_READ(task, tgid)] = true;
     if (bpf_map_update_elem(&threads, &task, &fresh, BPF_NOEXIST) != 0)
         count(&counters.unattributed, 1);
     return thread_of(task);

@@ -9,6 +9,7 @@ enum {
     RING_MAX_PROCESSES = 65536,
     RING_MAX_PAYLOAD = TRACER_SLOT_WORDS * 8,
     RING_COMM_SIZE = 16,
+    RING_LONG_WAIT_NS = 1000000,
 };
 
 /* Set before the programs are loaded. */
@@ -65,6 +66,7 @@ struct ring_wait {
     tracer_u64 woken;
     tracer_u32 state; /* the kernel's; 0 if it was preempted */
     int syscall;
+    /* The record of a wait of up to RING_LONG_WAIT_NS ends here. */
     tracer_u32 waker; /* its serial, if it is recorded */
     tracer_u32 waker_tid;
     tracer_u32 waker_context;

@@ -94,6 +94,7 @@ struct vm_area_struct {
 };
 
 struct task_struct {
+    unsigned int flags;
     int pid;
     int tgid;
     char comm[16];

@@ -10,6 +10,8 @@ enum {
     LONGEST_NOTE = 128,
 };
 
+_Static_assert((int)RING_LONG_WAIT_NS == CAPTURE_LONG_WAIT_NS, "only long waits come whole");
+
 static const char *const syscall_names[] = {
 #include "syscall_names.h"
 };
