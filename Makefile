@@ -93,6 +93,10 @@ $(BUILD)/examples/train: usdt/examples/train.cpp $(wildcard usdt/tracer/*) | $(D
 	$(call say,CXX) $(CXX) -std=c++17 -Wall -Wextra -Wshadow -Iusdt $(CPPFLAGS) $(CXXFLAGS) -MMD -MP \
 		$(LDFLAGS) $< -lOpenCL -pthread -o $@
 
+$(BUILD)/examples/server: $(BUILD)/usdt/examples/server.o
+	@mkdir -p $(@D)
+	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) $^ -pthread -o $@
+
 demo: all $(BUILD)/examples/compress
 	scripts/as-root $(BIN)/tracer -o demo.trc -- \
 		$(BUILD)/examples/compress -c 4096 docs/*.md userspace/*/*.c

@@ -269,3 +269,15 @@ resident_kib() {
     run -1 try --trigger request -o /dev/null
     has "$output" "no regular file"
 }
+
+@test "another program's paired probes fire too, for a region that hangs" {
+    cp "$(command -v python3.11)" python
+    echo 'import time; time.sleep(600)' >stuck.py
+    start_target ./python -c 'print("ready", flush=True); input(); import stuck'
+    start_tracer -p "$target" -o x.trc --last 50ms --after 0 \
+        --usdt 'python:import__find__load__start(name:str)..import__find__load__done' \
+        --trigger 'python:stuck>200ms'
+    step
+    snapshot 1
+    holds 'named("stuck")[0] | .args.unfinished and .dur >= 200000'
+}

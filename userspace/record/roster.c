@@ -112,6 +112,23 @@ struct thread *roster_find_thread(const struct roster *roster, uint32_t serial)
     return thread;
 }
 
+struct thread *roster_recall_thread(struct roster *roster, uint32_t serial)
+{
+    struct thread *thread = roster_find_thread(roster, serial);
+
+    for (size_t i = 0; serial && !thread && i < ROSTER_DEPARTURES; i++) {
+        struct departure *departure = &roster->departures[i];
+
+        if (departure->thread.serial != serial)
+            continue;
+        /* A process that lives on may have a newer name. */
+        struct process *process = roster_find_process(roster, departure->process.serial);
+        thread = &departure->thread;
+        thread->process = process ? process : &departure->process;
+    }
+    return thread;
+}
+
 uint32_t roster_main_thread_id(struct roster *roster, struct process *process)
 {
     if (!process->main_thread_id)
@@ -206,6 +223,8 @@ void roster_remove_thread(struct roster *roster, struct thread *thread)
     if (thread->slot)
         area_free_slot(thread->area, thread->slot);
     unbind_slot(thread);
+    roster->departures[roster->departure_count++ % ROSTER_DEPARTURES] =
+        (struct departure){*thread, *thread->process};
     thread->process->thread_count--;
     HASH_DELETE(hh, roster->threads, thread);
     free(thread);

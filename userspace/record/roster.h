@@ -77,6 +77,16 @@ struct thread {
     UT_hash_handle hh;
 };
 
+/* A thread that has ended. One that it woke may not have run yet, and so still has to name it. */
+struct departure {
+    struct thread thread;
+    struct process process;
+};
+
+enum {
+    ROSTER_DEPARTURES = 256
+};
+
 /* All zero is empty. */
 struct roster {
     struct process *processes;
@@ -85,6 +95,8 @@ struct roster {
     size_t live_processes;
     uint32_t last_process_id;
     uint32_t last_thread_id;
+    struct departure departures[ROSTER_DEPARTURES]; /* a ring */
+    uint64_t departure_count;
     struct uprobe_links retired; /* of processes that have ended */
 };
 
@@ -106,6 +118,8 @@ void roster_end_process(struct roster *roster, struct process *process, uint64_t
 void roster_prune(struct roster *roster, uint64_t time);
 
 struct thread *roster_find_thread(const struct roster *roster, uint32_t serial);
+/* The same, or else a copy of one that has just ended, which is good only for defining it. */
+struct thread *roster_recall_thread(struct roster *roster, uint32_t serial);
 /* Finds it, or adds it; and brings its name up to date. */
 struct thread *roster_thread(struct roster *roster, struct process *process,
                              const struct ring_identity *identity);

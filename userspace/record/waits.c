@@ -43,7 +43,7 @@ static uint64_t clamp(uint64_t time, uint64_t low, uint64_t high)
     return time < low ? low : time > high ? high : time;
 }
 
-void waits_write(struct journal *journal, const struct roster *roster, struct thread *thread,
+void waits_write(struct journal *journal, struct roster *roster, struct thread *thread,
                  const struct ring_wait *wait, uint32_t stack, uint64_t until)
 {
     struct capture_wait out = {
@@ -60,7 +60,7 @@ void waits_write(struct journal *journal, const struct roster *roster, struct th
     thread->waited_until = out.on;
 
     if (out.on - wait->off > CAPTURE_LONG_WAIT_NS) {
-        struct thread *waker = roster_find_thread(roster, wait->waker);
+        struct thread *waker = roster_recall_thread(roster, wait->waker);
         bool is_named =
             (size_t)wait->syscall < COUNT_OF(syscall_names) && syscall_names[wait->syscall];
 
@@ -78,7 +78,7 @@ void waits_write(struct journal *journal, const struct roster *roster, struct th
     capture_write_wait(&journal->writer, &out);
 }
 
-void waits_preview(struct journal *journal, const struct roster *roster, struct thread *thread,
+void waits_preview(struct journal *journal, struct roster *roster, struct thread *thread,
                    const struct ring_wait *wait, uint32_t stack, uint64_t until)
 {
     uint64_t waited_until = thread->waited_until;

@@ -5,8 +5,8 @@
 #include "record/journal.h"
 
 /* A wait that ended, or is cut, at `until`. What an earlier cut wrote is left out. */
-void waits_write(struct journal *journal, const struct roster *roster, struct thread *thread,
+void waits_write(struct journal *journal, struct roster *roster, struct thread *thread,
                  const struct ring_wait *wait, uint32_t stack, uint64_t until);
 /* The same for a wait that will be written again, whole, once it is over. */
-void waits_preview(struct journal *journal, const struct roster *roster, struct thread *thread,
+void waits_preview(struct journal *journal, struct roster *roster, struct thread *thread,
                    const struct ring_wait *wait, uint32_t stack, uint64_t until);
