@@ -271,9 +271,9 @@ resident_kib() {
 }
 
 @test "another program's paired probes fire too, for a region that hangs" {
-    cp "$(command -v python3.11)" python
+    cp /usr/bin/python3.11 python
     echo 'import time; time.sleep(600)' >stuck.py
-    start_target ./python -c 'print("ready", flush=True); input(); import stuck'
+    start_target env PYTHONHOME=/usr ./python -S -c 'print("ready", flush=True); input(); import stuck'
     start_tracer -p "$target" -o x.trc --last 50ms --after 0 \
         --usdt 'python:import__find__load__start(name:str)..import__find__load__done' \
         --trigger 'python:stuck>200ms'

@@ -109,6 +109,21 @@ HOT_INLINE bool pass_event(struct pass *pass, enum capture_op op, uint64_t opera
     return pass_point(pass, operand, values) && pass_end(pass, back);
 }
 
+/* The hottest of all is a region of under 128 ns, with no values and nothing inside. */
+HOT_INLINE bool pass_leaf(struct pass *pass, uint64_t site)
+{
+    const uint8_t end_of_last = 2 << CAPTURE_OP_BITS | CAPTURE_OP_END; /* 1 back, in zigzag */
+    const uint8_t *at = pass->cursor.at;
+
+    if (cursor_left(&pass->cursor) < 3 || at[1] != end_of_last || (at[0] | at[2]) >= 0x80 ||
+        site >= pass->rule_count || at[2] >= pass->rules[site].limit)
+        return false;
+    pass->cursor.at += 3;
+    pass->time += (uint64_t)at[0] + at[2];
+    pass->token++;
+    return true;
+}
+
 /* Moves the decoder on to the next record that cannot be left out. */
 static void skim(struct skimmer *skimmer)
 {
@@ -125,6 +140,8 @@ static void skim(struct skimmer *skimmer)
 
         if (!LIKELY(op < CAPTURE_OP_THREAD))
             break;
+        if (op == CAPTURE_OP_BEGIN && pass_leaf(&pass, head >> CAPTURE_OP_BITS))
+            continue;
         pass.time += cursor_varint(&pass.cursor);
         if (!LIKELY(pass_event(&pass, op, head >> CAPTURE_OP_BITS)))
             break;

@@ -230,4 +230,6 @@ void flight_finish(struct flight *flight)
         answer_signal(flight, stop);
     shelf_write_last(&flight->shelf, &flight->history, describe_snapshot(flight, stop, stop));
     tell_of_limits(flight);
+    /* So that the summary comes last; but the target is not kept armed through a conversion. */
+    shelf_is_ready(&flight->shelf, !flight->shelf.store->options->output_converted);
 }
