@@ -27,7 +27,7 @@ static __always_inline __u64 register_value(__u64 regs, __u8 number)
     return value;
 }
 
-/* The length of the string's next piece, NUL included. Only a copy can bring a page in. */
+/* The length of the string's next piece, or a negative errno. Only a copy can bring a page in. */
 static __always_inline long measure_piece(const char *at)
 {
     char piece[TEXT_STEP];
@@ -38,22 +38,25 @@ static __always_inline long measure_piece(const char *at)
         if (length < 0 && bpf_copy_from_user(piece, 1, at + sizeof(piece) - 1) == 0)
             length = bpf_probe_read_user_str(piece, sizeof(piece), at);
     }
-    return length;
+    /* The NUL is counted, but older kernels say 0 for an empty string. */
+    return length > 0 ? length - 1 : length;
 }
 
 static __always_inline void measure_text(struct usdt_reading *reading)
 {
     __u32 length = 0;
 
+    /* Linux 6.1 refuses this loop as clang lays it out. */
+#pragma unroll
     for (int round = 0; round <= TRACER_MAX_TEXT / (TEXT_STEP - 1); round++) {
         long piece = measure_piece((const char *)reading->bits + length);
 
-        if (piece <= 0)
+        if (piece < 0)
             return;
-        length += piece - 1;
+        length += piece;
         reading->length = length < TRACER_MAX_TEXT ? length : TRACER_MAX_TEXT;
         reading->text_type = TRACER_TYPE_CUT_TEXT;
-        if (piece < TEXT_STEP) {
+        if (piece < TEXT_STEP - 1) {
             if (length <= TRACER_MAX_TEXT)
                 reading->text_type = TRACER_TYPE_TEXT;
             return;

@@ -1,5 +1,7 @@
-/* A target's ELF files: the table of our own sites, SDT notes with their operands, and symbols. */
+/* A target's ELF files: the table of our own sites, the SDT notes of other probes, and the tables
+ * that stacks are walked and named by. */
 #include "fuzz.h"
+#include "probes/frames.h"
 #include "probes/inventory.h"
 #include "probes/plan.h"
 #include "probes/sites.h"
@@ -25,23 +27,32 @@ static void check_plan(const struct image *image, size_t size)
 {
     struct specs specs = {0};
     struct mask mask = {0};
-    struct plan plan = {0};
+    struct plan plan;
 
     specs_parse(&specs, "*:*");
     plan_make(&plan, image, &(struct plan_request){&specs, &mask, "input", USDT_MAX_SITES});
     array_each (site, &plan.sites)
-        assert(site->offset < size);
+        assert(site->offset < size && site->semaphore < size);
     plan_free(&plan);
     specs_free(&specs);
 }
 
-static void check_symbols(const struct image *image)
+static void check_stack_tables(const struct image *image)
 {
     struct symbols symbols = {0};
+    struct frames frames = {0};
+    struct frame_rule rule;
 
     symbols_read_by_address(&symbols, image);
-    array_each (symbol, &symbols.sorted)
-        symbols_at(&symbols, symbol->address);
+    frames_read(&frames, image);
+    array_each (entry, &frames.entries) {
+        uint64_t address = entry->start + entry->size - 1;
+        const struct symbol *symbol = symbols_at(&symbols, address);
+
+        assert(!symbol || symbol->address <= address);
+        frames_find(&frames, address, &rule);
+    }
+    frames_free(&frames);
     symbols_free(&symbols);
 }
 
@@ -57,7 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (image_open(&image, fd) == 0) {
         check_sites(&image, size);
         check_plan(&image, size);
-        check_symbols(&image);
+        check_stack_tables(&image);
         image_close(&image);
     }
     close(fd);

@@ -188,11 +188,9 @@ static void read_intel_term(struct cursor *cursor, struct operand *operand, bool
 
     if (!factor.length && x86_register(word) == USDT_NO_REGISTER) {
         add_term(cursor, operand, word, minus);
-    } else if (minus || (factor.length && operand->place.index != USDT_NO_REGISTER)) {
-        cursor_fail(cursor);
-    } else if (!factor.length && operand->place.base == USDT_NO_REGISTER) {
+    } else if (!minus && !factor.length && operand->place.base == USDT_NO_REGISTER) {
         operand->place.base = x86_address_register(cursor, word);
-    } else if (operand->place.index == USDT_NO_REGISTER) {
+    } else if (!minus && operand->place.index == USDT_NO_REGISTER) {
         operand->place.index = x86_address_register(cursor, word);
         set_x86_scale(cursor, operand, scale);
     } else {

@@ -5,8 +5,6 @@
 
 #include "base/text.h"
 
-#define BLOCK "(fork,block,tablespace,database,relation)"
-
 /* Left out: the probes of each buffer access and each lightweight lock. */
 static const char *const postgresql[] = {
     /* BEGIN starts one inside a query, and COMMIT ends it inside another. */
@@ -22,10 +20,12 @@ static const char *const postgresql[] = {
     /* A sort is done only when its plan is torn down, so the sorts of a query overlap. */
     "sort__start(type,unique:bool,keys,work_mem_kb,random_access:bool,parallel)",
     "sort__done(on_disk:bool,space)",
-    "smgr__md__read__start" BLOCK "..smgr__md__read__done(_,_,_,_,_,_,bytes)",
-    "smgr__md__write__start" BLOCK "..smgr__md__write__done(_,_,_,_,_,_,bytes)",
+    ("smgr__md__read__start(fork,block,tablespace,database,relation).."
+     "smgr__md__read__done(_,_,_,_,_,_,bytes)"),
+    ("smgr__md__write__start(fork,block,tablespace,database,relation).."
+     "smgr__md__write__done(_,_,_,_,_,_,bytes)"),
     "wal__buffer__write__dirty__start..wal__buffer__write__dirty__done",
-    "wal__switch",
+"checkpoint__done(written,buffers,wal_added,wal_removed,wal_recycled)"),
     "checkpoint__start(flags)..checkpoint__done(written,buffers,wal_added,wal_removed,wal_"
     "recycled)",
     "buffer__sync__start(buffers,dirty)..buffer__sync__done(_,written)",

@@ -1,11 +1,11 @@
 #include "record/usdt_links.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 #include "base/message.h"
 #include "base/units.h"
 #include "record/forecast.h"
+#include "record/usdt_users.h"
 
 #define LOADING_LIMIT (2 * NS_PER_S)
 
@@ -73,43 +73,6 @@ static void mark_gap(struct usdt_links *links, const struct usdt_file *file,
 
 /* ---- Narrow or wide ---- */
 
-struct census {
-    struct usdt_links *links;
-    const struct usdt_file *file;
-    struct procfs procfs;
-    pid_t outsider;
-};
-
-static void check_mapping(void *context, const struct procfs_mapping *mapping)
-{
-    struct census *census = context;
-
-    if (mapping->executable && mapping->inode == census->file->inode &&
-        strcmp(basename(mapping->path), basename(census->file->path)) == 0)
-        census->outsider = census->procfs.pid;
-}
-
-static void check_process(void *context, pid_t pid, pid_t parent)
-{
-    struct census *census = context;
-
-    /* A member's child is a member, though we may not have heard of it yet. */
-    if (census->outsider || pid == getpid() || roster_find_pid(roster_of(census->links), pid) ||
-        roster_find_pid(roster_of(census->links), parent) || procfs_open(&census->procfs, pid))
-        return;
-    procfs_each_mapping(&census->procfs, check_mapping, census);
-    procfs_close(&census->procfs);
-}
-
-/* A process that runs the file and is not being recorded, or 0. */
-static pid_t find_outsider(struct usdt_links *links, const struct usdt_file *file)
-{
-    struct census census = {links, .file = file};
-
-    procfs_each_process(check_process, &census);
-    return census.outsider;
-}
-
 static bool has_children(const struct usdt_links *links)
 {
     const struct record_options *options = links->files->options;
@@ -133,7 +96,7 @@ static int widen_regardless(struct usdt_links *links, struct usdt_file *file, co
     if (file->wide_since)
         return 0;
     int error = widen(links, file);
-    pid_t outsider = error ? 0 : find_outsider(links, file);
+    pid_t outsider = error ? 0 : usdt_users_find_outsider(file, roster_of(links));
 
     if (outsider)
         message("%s is probed in every process, %s; process %d and its other users are not "
@@ -155,7 +118,7 @@ static int link_holder(struct usdt_links *links, struct usdt_file *file, struct 
         return thread;
     if (thread != process->pid)
         return widen_regardless(links, file, "as the target's main thread has exited");
-    if (links->files->options->follow && !find_outsider(links, file))
+    if (links->files->options->follow && !usdt_users_find_outsider(file, roster_of(links)))
         return widen(links, file);
     return listen_to(links, file, process->pid, &holder->links);
 }
@@ -244,41 +207,13 @@ static void mark_children(struct usdt_links *links, const struct usdt_file *file
             mark_gap(links, file, process, since);
 }
 
-struct loading {
-    const struct usdt_file *file;
-    uint64_t bias;
-    uint64_t first_copy; /* the address of the semaphore that the kernel would raise */
-};
-
-static void find_first_copy(void *context, const struct procfs_mapping *mapping)
-{
-    struct loading *loading = context;
-    uint64_t offset = loading->file->plan.shadowed_offset - mapping->offset;
-
-    if (mapping->inode != loading->file->inode || loading->first_copy)
-        return;
-    if (mapping->executable)
-        image_bias(&loading->file->image, mapping->start, mapping->offset, &loading->bias);
-    else if (mapping->writable && offset < mapping->end - mapping->start)
-        loading->first_copy = mapping->start + offset;
-}
-
-/* A shadowed semaphore is within reach once the loader has made the other copy read-only. */
-static bool is_ready(const struct usdt_file *file, const struct process *process)
-{
-    struct loading loading = {.file = file};
-
-    return !file->plan.shadowed_address ||
-           procfs_each_mapping(&process->procfs, find_first_copy, &loading) ||
-           loading.first_copy == loading.bias + file->plan.shadowed_address;
-}
-
 static void attach_late(struct usdt_links *links, struct usdt_file *file, struct process *process,
                         uint64_t since)
 {
     struct usdt_holder *holder = hold(file, process);
 
-    holder->due_since = is_ready(file, process) || clock_now() > since + LOADING_LIMIT ? 0 : since;
+    holder->due_since =
+        usdt_users_is_ready(file, process) || clock_now() > since + LOADING_LIMIT ? 0 : since;
     if (holder->due_since)
         return;
     link_holder(links, file, holder, process);
