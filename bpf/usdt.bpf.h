@@ -124,14 +124,16 @@ static __noinline bool send_usdt(struct usdt_event *event, __u64 count)
     __u32 size = sizeof(event->head) + event->head.size;
     struct bpf_dynptr record;
 
-    if (count > USDT_MAX_OPERANDS || fill + size > settings.event_room)
+    if (fill + size > settings.event_room)
         return false;
     if (bpf_ringbuf_reserve_dynptr(&ring, size, 0, &record) != 0) {
         bpf_ringbuf_discard_dynptr(&record, BPF_RB_NO_WAKEUP);
         return false;
     }
     __u64 at = sizeof(event->head) + count * sizeof(struct usdt_reading);
-    bpf_dynptr_write(&record, 0, event, at, 0);
+    barrier_var(at);
+    if (at <= sizeof(*event))
+        bpf_dynptr_write(&record, 0, event, at, 0);
     for (__u32 i = 0; i < USDT_MAX_OPERANDS && at < size; i++) {
         copy_text(&record, at, &event->readings[i]);
         at += event->readings[i].length;

@@ -72,6 +72,10 @@ unreadable argument arg0 is left out: it is 8f@%xmm0, which a probe cannot read
 unreadable argument arg2 is left out: it is -4@missing(%rip), and the file's symbol table does not say where that is
 unreadable argument arg3 is left out: it is 8@%fs:40, which a probe cannot read
 LINES
+
+    start_target operands
+    run -1 tracer -p "$target" -o out.trc --usdt forms:not_a_nop
+    has "$output" "no usable probes"
 }
 
 @test "a glob pairs by suffix, and unbalanced probes make no false region" {
@@ -214,7 +218,7 @@ ROWS
     done
 
     start_target shop fork-twice 50
-    start_tracer -fp "$target" -o out.json --usdt shop:sale
+    start_tracer -fp "$target,$target" -o out.json --usdt shop:sale
     is_lowered "$bystander"
     step forked
     wait_for tracer.log "probed in every process.*process $bystander "

@@ -98,6 +98,7 @@ static bool locate(struct planner *planner, struct plan_site *site)
     else if (planner->plan->sites.count == planner->request->room)
         flaw = "--usdt takes 16384 sites in all; select fewer";
     if (flaw) {
+        planner->plan->refused++;
         complain(planner, probe, memory_format("a site is left out: %s", flaw));
     } else if (probe->semaphore && is_shadowed(planner->image, probe->semaphore, site->semaphore)) {
         planner->plan->shadowed_address = probe->semaphore;

@@ -33,6 +33,7 @@ struct plan_site {
 struct plan {
     struct sdt_probes notes; /* selected or not, by provider and name */
     ARRAY(struct plan_site) sites;
+    size_t refused; /* sites that were selected, and had to be left out */
     /* Of a semaphore whose page of the file is in two writable segments, as lld lays them out; or
      * 0. The kernel raises the wrong copy unless the file was loaded before it was probed. */
     uint64_t shadowed_address;

@@ -25,9 +25,9 @@ static const char *const postgresql[] = {
     ("smgr__md__write__start(fork,block,tablespace,database,relation).."
      "smgr__md__write__done(_,_,_,_,_,_,bytes)"),
     "wal__buffer__write__dirty__start..wal__buffer__write__dirty__done",
-"checkpoint__done(written,buffers,wal_added,wal_removed,wal_recycled)"),
-    "checkpoint__start(flags)..checkpoint__done(written,buffers,wal_added,wal_removed,wal_"
-    "recycled)",
+    "wal__switch",
+    ("checkpoint__start(flags).."
+     "checkpoint__done(written,buffers,wal_added,wal_removed,wal_recycled)"),
     "buffer__sync__start(buffers,dirty)..buffer__sync__done(_,written)",
     NULL,
 };

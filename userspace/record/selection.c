@@ -27,9 +27,9 @@ int selection_check_process(const struct modules *modules, const struct process 
         if (usdt_file_holder(*file, process->serial))
             return STATUS_DONE;
     /* What is wrong with the specs, or with -e, is said once all the targets are known. */
-    if (modules->options->usdt.all.count && !modules->usdt.sites.count)
+    if (modules->options->usdt.all.count && !modules->usdt.sites.count && !modules->usdt.refused)
         return STATUS_DONE;
-    if (modules->refused)
+    if (modules->refused || modules->usdt.refused)
         message("no usable probes found in process %d (%s)", process->pid, process->name);
     else
         message("no probes found in process %d (%s); " NO_PROBES_REMEDY, process->pid,
@@ -73,11 +73,7 @@ static bool has_any_sites(const struct modules *modules)
     array_each (module, &modules->all)
         if (has_sites(*module))
             return true;
-    array_each (spec, &modules->options->usdt.all)
-        array_each (probe, &spec->probes)
-            if (probe->matched)
-                return true;
-    return false;
+    return usdt_files_offer_probes(&modules->usdt);
 }
 
 static bool check_mask(const struct modules *modules, const char *prefix)
@@ -107,10 +103,9 @@ static void warn_if_nothing_selected(const struct modules *modules)
 
 int selection_check_at_start(const struct modules *modules)
 {
-    if (!usdt_files_satisfy(&modules->usdt) && !modules->options->follow) {
-        usdt_files_complain(&modules->usdt, "");
+    usdt_files_complain(&modules->usdt, modules->options->follow ? "warning: so far, " : "");
+    if (!usdt_files_satisfy(&modules->usdt) && !modules->options->follow)
         return STATUS_FAILED;
-    }
     if (!has_any_sites(modules)) {
         message("no probes yet; waiting for a child or a library that has some");
         return STATUS_DONE;

@@ -67,6 +67,7 @@ static struct usdt_file *read_file(struct usdt_files *files, int fd, const char 
     if (image_open(&file->image, fd) == 0 && image_is_native(&file->image))
         plan_make(&file->plan, &file->image, &request);
     note_names(files, &file->plan.notes);
+    files->refused += file->plan.refused;
     if (!file->plan.sites.count) {
         free_file(file);
         return NULL;
@@ -168,6 +169,15 @@ static const char *unmatched_pattern(const struct specs *specs, const struct spe
     return NULL;
 }
 
+bool usdt_files_offer_probes(const struct usdt_files *files)
+{
+    array_each (spec, &files->options->usdt.all)
+        array_each (probe, &spec->probes)
+            if (probe->matched)
+                return files->sites.count || !files->refused;
+    return false;
+}
+
 bool usdt_files_satisfy(const struct usdt_files *files)
 {
     array_each (spec, &files->options->usdt.all)
@@ -208,10 +218,11 @@ void usdt_files_complain(const struct usdt_files *files, const char *prefix)
         if (!pattern || strcmp(spec->source, last) == 0)
             continue;
         last = spec->source;
-        const char *remedy = list_seen(files, spec->provider, list) ? "that provider has: "
-                             : list_seen(files, NULL, list)
-                                 ? "the providers are: "
-                                 : "there are none but tracer.h's, which need no --usdt";
+        const char *remedy =
+            list_seen(files, spec->provider, list) ? "that provider has: "
+            : list_seen(files, NULL, list)
+                ? "the providers are: "
+                : "no USDT probes were found at all (tracer.h's sites need no --usdt)";
         message("%s--usdt '%s': no probes match %s:%s; %s%s", prefix, spec->source, spec->provider,
                 pattern, remedy, list);
     }

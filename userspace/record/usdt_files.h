@@ -57,6 +57,7 @@ struct usdt_files {
     ARRAY(struct usdt_file *) all;
     ARRAY(struct usdt_site) sites;
     ARRAY(struct usdt_probe_name) seen; /* selected or not, for messages; only the first few */
+    size_t refused;                     /* sites with bad notes */
 };
 
 /* Takes `fd`. NULL if the specs select nothing there. */
@@ -73,6 +74,8 @@ void usdt_file_release(struct usdt_file *file, struct uprobe_links *links);
 /* False if it has been overwritten in place, so that its probes would land in other code. */
 bool usdt_file_is_intact(const struct usdt_file *file);
 
+/* Whether a spec has matched a sound probe, even one that -e leaves out. */
+bool usdt_files_offer_probes(const struct usdt_files *files);
 /* Whether some probe has matched each spec. */
 bool usdt_files_satisfy(const struct usdt_files *files);
 /* Names each spec that none has, and says what there is. */

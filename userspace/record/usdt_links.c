@@ -1,6 +1,7 @@
 #include "record/usdt_links.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 #include "base/message.h"
 #include "base/units.h"
@@ -75,10 +76,7 @@ static void mark_gap(struct usdt_links *links, const struct usdt_file *file,
 
 static bool has_children(const struct usdt_links *links)
 {
-    const struct record_options *options = links->files->options;
-
-    return options->follow &&
-           roster_of(links)->last_process_id > (options->command ? 1 : options->pids.count);
+    return links->files->options->follow && roster_of(links)->last_process_id > links->named;
 }
 
 static int widen(struct usdt_links *links, struct usdt_file *file)
@@ -183,6 +181,8 @@ int usdt_links_arm(struct usdt_links *links)
     int error = 0;
 
     links->caught_up_at = clock_now();
+    links->named =
+        MIN(MAX(links->files->options->pids.count, 1), roster_of(links)->last_process_id);
     array_each (file, &links->files->all) {
         array_each (holder, &(*file)->holders) {
             int result = link_holder(links, *file, holder,

@@ -10,6 +10,7 @@ struct usdt_links {
     struct usdt_files *files;
     struct drain *drain;
     uint64_t caught_up_at;
+    size_t named; /* how many of the members the user named; the rest are children */
 };
 
 /* Finds the process's files, without touching it. */
