@@ -64,7 +64,9 @@ static void closures()
     ScopedRegion(EventCategory::kScheduleClosure, 13).IsEnabled();
     std::thread([] {
         Tracing::RegisterCurrentThread("runner");
-        Tracing::ScopedActivity(Tracing::kRunClosure, 12);
+        {
+            Tracing::ScopedActivity activity(Tracing::kRunClosure, 12);
+        }
         RecordEvent(at_run_time(EventCategory::kRunClosure), 13);
         ScopedRegion(EventCategory::kRunClosure, std::string("by name")).IsEnabled();
 
@@ -88,7 +90,9 @@ static void traceme()
     TraceMe(text).Stop();
     TraceMe(tracer::StringPiece("piece of text", 5)).Stop();
     TraceMe(static_cast<const char *>(nullptr)).Stop();
-    Tracing::TraceMe("port#old=1#");
+    {
+        Tracing::TraceMe old("port#old=1#");
+    }
     TraceMe([] {
         return TraceMeEncode("encoded", {{"least", INT64_MIN}, {"most", UINT64_MAX}, {"zero", 0}});
     }).Stop();
@@ -134,7 +138,8 @@ static void paddle()
     PhiEvent("default").End();
     PhiEvent(std::string("string"), TracerEventType::Operator, 1, EventRole::kInnerOp).End();
     PhiEvent("with attr", "an attr").End();
-    PhiEvent(std::string("all"), std::string(), TracerEventType::Memcpy, 2, EventRole::kSpecial);
+    PhiEvent(std::string("all"), std::string(), TracerEventType::Memcpy, 2, EventRole::kSpecial)
+        .End();
 
     PhiEvent early("early", TracerEventType::Forward, 4, EventRole::kUniqueOp);
     early.End();
