@@ -53,28 +53,27 @@ typedef struct tracer_span {
 
 /* Up to 8. The type is the expression's: signed, unsigned, floating, bool, C string or pointer,
  * and in C++ also std::string and string_view. Strings are copied, up to 1,024 bytes. */
-#define TRACER_ARG(key, ...) TRACER_OPTION_(ARG, "a" key, TRACER_ANY_(__VA_ARGS__))
+#define TRACER_ARG(key, ...) TRACER_OPTION_(ARG, "a" key, ANY, __VA_ARGS__)
 
 /* A name known only at run time; it replaces the literal. */
-#define TRACER_NAME(...) TRACER_OPTION_(NAME, "n", TRACER_TEXT_(__VA_ARGS__))
+#define TRACER_NAME(...) TRACER_OPTION_(NAME, "n", TEXT, __VA_ARGS__)
 
 /* A constant from 1 to 9, by default 4. The site is on when the tracer's level is at least this. */
-#define TRACER_LEVEL(...) (TRACER_IS_LEVEL_, (__VA_ARGS__), , )
+#define TRACER_LEVEL(...) (TRACER_IS_LEVEL_, , , (__VA_ARGS__))
 
 /* An arrow from an out to each later in with the same id. Ids may be reused; 0 means none. */
-#define TRACER_FLOW_OUT(...) TRACER_OPTION_(FLOW, "o", TRACER_UNSIGNED_(__VA_ARGS__))
-#define TRACER_FLOW_IN(...) TRACER_OPTION_(FLOW, "i", TRACER_UNSIGNED_(__VA_ARGS__))
+#define TRACER_FLOW_OUT(...) TRACER_OPTION_(FLOW, "o", UNSIGNED, __VA_ARGS__)
+#define TRACER_FLOW_IN(...) TRACER_OPTION_(FLOW, "i", UNSIGNED, __VA_ARGS__)
 
 /* This region is step n. What it holds, and what it hands off, belongs to that step. */
-#define TRACER_STEP(...) TRACER_OPTION_(STEP, "s", TRACER_SIGNED_(__VA_ARGS__))
+#define TRACER_STEP(...) TRACER_OPTION_(STEP, "s", SIGNED, __VA_ARGS__)
 
 /* Two strings, such as "gpu:0" and "stream 7". The event goes on that track, not the thread's. */
-#define TRACER_DEVICE(device, ...)                     \
-    TRACER_OPTION_(DEVICE, "d", TRACER_TEXT_(device)), \
-        TRACER_OPTION_(RESOURCE, "r", TRACER_TEXT_(__VA_ARGS__))
+#define TRACER_DEVICE(device, ...) \
+    TRACER_OPTION_(DEVICE, "d", TEXT, device), TRACER_OPTION_(RESOURCE, "r", TEXT, __VA_ARGS__)
 
 /* The event's own CLOCK_MONOTONIC time in nanoseconds, for work that a device timed. */
-#define TRACER_TIME(...) TRACER_OPTION_(TIME, "t", TRACER_SIGNED_(__VA_ARGS__))
+#define TRACER_TIME(...) TRACER_OPTION_(TIME, "t", SIGNED, __VA_ARGS__)
 
 /* ---- Functions ----
  *
@@ -99,8 +98,8 @@ typedef struct tracer_span {
 
 #include "tracer/ids.h"
 
-/* Compilers object when a C `inline` function names a static one, unless the name comes from a system
- * header's macro. */
+/* Compilers object when a C `inline` function names a static one, unless the name comes from a
+ * system header's macro. */
 #if defined(__GNUC__) && !defined(__cplusplus)
 #ifndef TRACER_LINT_HEADER_
 #pragma GCC system_header

@@ -1,6 +1,5 @@
 /* Lists of options, taken apart by the preprocessor.
- * An option is a tuple (kind, level, field, value). A list ends with a comma, so it is never empty.
- */
+ * A list ends with a comma, so it is never empty. */
 #ifndef TRACER_OPTIONS_H
 #define TRACER_OPTIONS_H
 
@@ -14,12 +13,13 @@
 #pragma GCC system_header
 #endif
 
-#define TRACER_OPTION_(kind, field, value) (TRACER_IS_##kind##_, 0, field "\0", value)
+/* An option is a tuple. It is copied often, so its converter, which is long, is expanded last. */
+#define TRACER_OPTION_(kind, field, type, ...) \
+    (TRACER_IS_##kind##_, field "\0", TRACER_##type##_, (__VA_ARGS__))
 
-#define TRACER_KIND_OF_(kind, level, field, value) kind
-#define TRACER_LEVEL_OF_(kind, level, field, value) level
-#define TRACER_FIELD_OF_(kind, level, field, value) field
-#define TRACER_VALUE_OF_(kind, level, field, value) value
+#define TRACER_KIND_OF_(kind, field, convert, operand) kind
+#define TRACER_FIELD_OF_(kind, field, convert, operand) field
+#define TRACER_VALUE_OF_(kind, field, convert, operand) convert operand
 
 /* f(x, n, option) for each option, n counting down to 1. */
 #define TRACER_EACH_(f, x, ...) \
@@ -50,27 +50,32 @@
 #define TRACER_EACH_19_(f, x, o, ...) f(x, 19, o) TRACER_EACH_18_(f, x, __VA_ARGS__)
 #define TRACER_EACH_20_(f, x, o, ...) f(x, 20, o) TRACER_EACH_19_(f, x, __VA_ARGS__)
 
+/* Each option but TRACER_LEVEL carries a value. */
+#define TRACER_BY_KIND_(option, if_level, if_value) \
+    TRACER_SECOND_OF_(TRACER_JOIN_(TRACER_KIND_OF_ option, APART_)(if_level), if_value, )(option)
+#define TRACER_IS_LEVEL_APART_(f) , f
+#define TRACER_SECOND_OF_(...) TRACER_SECOND_(__VA_ARGS__)
+#define TRACER_SECOND_(first, second, ...) second
+#define TRACER_DROP_(option)
+
 /* The options that carry a value, as a list. */
-#define TRACER_VALUES_(...) TRACER_EACH_(TRACER_KEEP_, , __VA_ARGS__)
-#define TRACER_KEEP_(x, n, option) TRACER_JOIN_(TRACER_KIND_OF_ option, KEPT_)(option)
-#define TRACER_IS_LEVEL_KEPT_(option)
-#define TRACER_IS_ARG_KEPT_(option) option,
-#define TRACER_IS_FLOW_KEPT_(option) option,
-#define TRACER_IS_NAME_KEPT_(option) option,
-#define TRACER_IS_STEP_KEPT_(option) option,
-#define TRACER_IS_DEVICE_KEPT_(option) option,
-#define TRACER_IS_RESOURCE_KEPT_(option) option,
-#define TRACER_IS_TIME_KEPT_(option) option,
-#define TRACER_IS_VALUE_KEPT_(option) option,
+#define TRACER_VALUES_(...) TRACER_EACH_(TRACER_IF_VALUE_, , __VA_ARGS__)
+#define TRACER_IF_VALUE_(x, n, option) TRACER_BY_KIND_(option, TRACER_DROP_, TRACER_KEEP_)
+#define TRACER_KEEP_(option) option,
+
+#define TRACER_LEVEL_IN_(...) \
+    (TRACER_EACH_(TRACER_IF_LEVEL_, , __VA_ARGS__)(int) TRACER_DEFAULT_LEVEL)
+#define TRACER_IF_LEVEL_(x, n, option) TRACER_BY_KIND_(option, TRACER_LEVEL_OR_, TRACER_DROP_)
+#define TRACER_LEVEL_OR_(option) 1 ? (int)TRACER_VALUE_OF_ option:
 
 /* The keys and roles of a list of values, as one string literal. */
 #define TRACER_FIELDS_(...) "" TRACER_EACH_(TRACER_FIELD_, , __VA_ARGS__)
 #define TRACER_FIELD_(x, n, option) TRACER_FIELD_OF_ option
 
 enum {
-    TRACER_IS_LEVEL_,
     TRACER_IS_ARG_,
     TRACER_IS_FLOW_,
+    TRACER_IS_LEVEL_, /* from here on, an event has at most one of each */
     TRACER_IS_NAME_,
     TRACER_IS_STEP_,
     TRACER_IS_DEVICE_,
@@ -78,44 +83,36 @@ enum {
     TRACER_IS_TIME_,
     TRACER_IS_VALUE_
 };
-#define TRACER_HOW_MANY_(kind, ...) \
-    (0 TRACER_EACH_(TRACER_PLUS_IF_, TRACER_IS_##kind##_, __VA_ARGS__))
-#define TRACER_PLUS_IF_(wanted, n, option) +(TRACER_KIND_OF_ option == wanted)
 
-#define TRACER_LEVEL_IN_(...)                                                            \
-    ((TRACER_HOW_MANY_(LEVEL, __VA_ARGS__) ? 0 : (int)TRACER_DEFAULT_LEVEL)TRACER_EACH_( \
-        TRACER_PLUS_LEVEL_, , __VA_ARGS__))
-#define TRACER_PLUS_LEVEL_(x, n, option) +(int)(TRACER_LEVEL_OF_ option)
+/* How many options there are of each kind, in two octal digits a kind. */
+#define TRACER_TALLY_(...) (0 TRACER_EACH_(TRACER_PLUS_KIND_, , __VA_ARGS__))
+#define TRACER_PLUS_KIND_(x, n, option) +(1ULL << 6 * TRACER_KIND_OF_ option)
+#define TRACER_HOW_MANY_(kind, tally) (tally >> 6 * TRACER_IS_##kind##_ & 077)
+/* The bits that are set if a kind that may come once comes more often. */
+#define TRACER_REPEATS_ (076767676767676ULL << 6 * TRACER_IS_LEVEL_)
 
 /* `&& 1` if it is a tuple of four, and otherwise `&& 0`. */
 #define TRACER_AND_IS_OPTION_(x, n, option) &&TRACER_SECOND_OF_(TRACER_IF_TUPLE_ option, 0, )
 #define TRACER_IF_TUPLE_(...) , TRACER_COUNT_(__VA_ARGS__, ) == 4
-#define TRACER_SECOND_OF_(...) TRACER_SECOND_(__VA_ARGS__)
-#define TRACER_SECOND_(first, second, ...) second
 
-#define TRACER_CHECK_OPTIONS_(...)                                                       \
+#define TRACER_CHECK_OPTIONS_(level, ...)                                                \
     TRACER_ASSERT_(1 TRACER_EACH_(TRACER_AND_IS_OPTION_, , __VA_ARGS__),                 \
                    "only options, such as TRACER_ARG(key, value), may follow the name"); \
-    TRACER_ASSERT_(TRACER_HOW_MANY_(ARG, __VA_ARGS__) <= TRACER_MAX_ARGS,                \
-                   "an event takes at most 8 TRACER_ARGs");                              \
-    TRACER_ASSERT_(TRACER_COUNT_(__VA_ARGS__) - TRACER_HOW_MANY_(LEVEL, __VA_ARGS__) <=  \
-                       TRACER_MAX_VALUES,                                                \
-                   "an event takes at most 16 values");                                  \
-    TRACER_ASSERT_(TRACER_HOW_MANY_(LEVEL, __VA_ARGS__) <= 1 &&                          \
-                       TRACER_HOW_MANY_(NAME, __VA_ARGS__) <= 1 &&                       \
-                       TRACER_HOW_MANY_(STEP, __VA_ARGS__) <= 1 &&                       \
-                       TRACER_HOW_MANY_(DEVICE, __VA_ARGS__) <= 1 &&                     \
-                       TRACER_HOW_MANY_(TIME, __VA_ARGS__) <= 1,                         \
-                   "only TRACER_ARG and flows may be repeated");                         \
-    TRACER_ASSERT_(TRACER_LEVEL_IN_(__VA_ARGS__) >= 1 &&                                 \
-                       TRACER_LEVEL_IN_(__VA_ARGS__) <= TRACER_MAX_LEVEL,                \
-                   "TRACER_LEVEL takes a constant from 1 to 9")
+    TRACER_ASSERT_(level >= 1 && level <= TRACER_MAX_LEVEL,                              \
+                   "TRACER_LEVEL takes a constant from 1 to 9");                         \
+    TRACER_CHECK_TALLY_(TRACER_TALLY_(__VA_ARGS__), TRACER_COUNT_(__VA_ARGS__))
+#define TRACER_CHECK_TALLY_(tally, count)                                       \
+    TRACER_ASSERT_(TRACER_HOW_MANY_(ARG, tally) <= TRACER_MAX_ARGS,             \
+                   "an event takes at most 8 TRACER_ARGs");                     \
+    TRACER_ASSERT_(count - TRACER_HOW_MANY_(LEVEL, tally) <= TRACER_MAX_VALUES, \
+                   "an event takes at most 16 values");                         \
+    TRACER_ASSERT_((tally & TRACER_REPEATS_) == 0, "only TRACER_ARG and flows may be repeated")
 
-#define TRACER_COUNTER_(category, name, value, ...)   \
-    TRACER_EVENT_(category, COUNTER, "counter", name, \
-                  TRACER_OPTION_(VALUE, "v", TRACER_NUMBER_(value)), __VA_ARGS__)
+#define TRACER_COUNTER_(category, name, value, ...)                                              \
+    TRACER_EVENT_(category, COUNTER, "counter", name, TRACER_OPTION_(VALUE, "v", NUMBER, value), \
+                  __VA_ARGS__)
 
 /* A name spelt name#key=value,...#, as TensorFlow's TraceMe has it. */
-#define TRACER_PACKED_NAME_(...) TRACER_OPTION_(NAME, "p", TRACER_TEXT_(__VA_ARGS__))
+#define TRACER_PACKED_NAME_(...) TRACER_OPTION_(NAME, "p", TEXT, __VA_ARGS__)
 
 #endif

@@ -29,7 +29,7 @@
     })
 
 /* Describes a site and leaves its entry's address in `site`. `probe` is the nop and its note. */
-#define TRACER_DESCRIBE_(site, probe, word, kind_, level_, category_, name_, v, ...)             \
+#define TRACER_DESCRIBE_(site, probe, word, kind_, level_, category_, name_, v, count_, ...)          \
     TRACER_ASM_(probe                                                                            \
                 TRACER_ENTRY_("%c[kind]", "%c[level]", "%c[count]", "%c[line]", word, "990b",    \
                               TRACER_ADDRESS_OF_("category"), TRACER_ADDRESS_OF_("name"),        \
@@ -37,14 +37,14 @@
                 TRACER_LOAD_ADDRESS_("entry", "991b")                                            \
                 : [entry] "=r"(site)                                                             \
                 : [kind] "n"(kind_), [level] "n"(level_), [line] "n"(__LINE__),    \
-                  [count] "n"(TRACER_COUNT_(__VA_ARGS__)),                                       \
+                  [count] "n"(count_),                                                           \
                   [category] TRACER_ADDRESS_(category_), [name] TRACER_ADDRESS_(name_),          \
                   [file] TRACER_ADDRESS_(__FILE__),                                              \
                   [fields] TRACER_ADDRESS_(TRACER_FIELDS_(__VA_ARGS__)),                         \
                   [a0] "r"(&(name_)[0]),                                                         \
-                  [a1] "r"(TRACER_BITS_(v, 0, __VA_ARGS__)), [a2] "r"(TRACER_BITS_(v, 1, __VA_ARGS__)), \
-                  [a3] "r"(TRACER_BITS_(v, 2, __VA_ARGS__)), [a4] "r"(TRACER_BITS_(v, 3, __VA_ARGS__)), \
-                  [a5] "r"(TRACER_BITS_(v, 4, __VA_ARGS__)))
+                  [a1] "r"(TRACER_BITS_(v, 0, count_)), [a2] "r"(TRACER_BITS_(v, 1, count_)), \
+                  [a3] "r"(TRACER_BITS_(v, 2, count_)), [a4] "r"(TRACER_BITS_(v, 3, count_)), \
+                  [a5] "r"(TRACER_BITS_(v, 4, count_)))
 
 /* Other tools get the name and the first five values, which is all that bpftrace can read. */
 #define TRACER_PROBE_(name, word)                                                                \
@@ -56,21 +56,20 @@
 /* clang-format on */
 
 /* `v` holds the values, the last first, from index 1. Optimisers keep it in registers. */
-#define TRACER_BITS_(v, n, ...) \
-    ((n) < TRACER_COUNT_(__VA_ARGS__) ? v[TRACER_INDEX_(n, TRACER_COUNT_(__VA_ARGS__))].bits : 0)
-#define TRACER_INDEX_(n, count) ((n) < (count) ? (count) - (n) : 0)
+#define TRACER_BITS_(v, n, count) (n < count ? v[n < count ? count - n : 0].bits : 0)
 #define TRACER_EVALUATE_(v, n, option) (void)(v[n] = TRACER_VALUE_OF_ option),
 #define TRACER_PASS_(v, n, option) , v[n].tag, v[n].bits
 
 /* Evaluates the values, passes the probe, and calls `fire` with the site, `v` and the values. */
-#define TRACER_FIRE_(fire, probe, word, kind, level, category, name, v, site, ...)            \
-    __extension__({                                                                           \
-        struct tracer_value_ v[TRACER_COUNT_(__VA_ARGS__) + 1] __attribute__((unused));       \
-        const struct tracer_site *site;                                                       \
-        (TRACER_EACH_(TRACER_EVALUATE_, v, __VA_ARGS__) __extension__({                       \
-            TRACER_DESCRIBE_(site, probe, word, kind, level, category, name, v, __VA_ARGS__); \
-            fire;                                                                             \
-        }));                                                                                  \
+#define TRACER_FIRE_(fire, probe, word, kind, level, category, name, v, site, ...)      \
+    __extension__({                                                                     \
+        struct tracer_value_ v[TRACER_COUNT_(__VA_ARGS__) + 1] __attribute__((unused)); \
+        const struct tracer_site *site;                                                 \
+        (TRACER_EACH_(TRACER_EVALUATE_, v, __VA_ARGS__) __extension__({                 \
+            TRACER_DESCRIBE_(site, probe, word, kind, level, category, name, v,         \
+                             TRACER_COUNT_(__VA_ARGS__), __VA_ARGS__);                  \
+            fire;                                                                       \
+        }));                                                                            \
     })
 
 #define TRACER_CALL_(v, site, ...)                                            \
@@ -80,14 +79,17 @@
 
 /* The token of the region that it begins, or 0 if the site is off. */
 #define TRACER_EVENT_(category, kind, suffix, name, ...)                                        \
-    __extension__({                                                                             \
-        TRACER_ASSERT_(1, name); /* the name must be a string literal; see TRACER_NAME */       \
-        TRACER_CHECK_OPTIONS_(__VA_ARGS__);                                                     \
-        TRACER_UNLIKELY_(TRACER_IS_ON_(category, TRACER_LEVEL_IN_(__VA_ARGS__)))                \
-        ? TRACER_SITE_(category "_" suffix "%c[level]", TRACER_WORD_(category),                 \
-                       TRACER_KIND_##kind, TRACER_LEVEL_IN_(__VA_ARGS__), category, "" name,    \
-                       TRACER_LOCAL_(values), TRACER_LOCAL_(site), TRACER_VALUES_(__VA_ARGS__)) \
-        : 0;                                                                                    \
+    TRACER_EVENT_AT_(TRACER_LEVEL_IN_(__VA_ARGS__), category, TRACER_KIND_##kind, suffix, name, \
+                     __VA_ARGS__)
+#define TRACER_EVENT_AT_(level, category, kind, suffix, name, ...)                           \
+    __extension__({                                                                          \
+        TRACER_ASSERT_(1, name); /* the name must be a string literal; see TRACER_NAME */    \
+        TRACER_CHECK_OPTIONS_(level, __VA_ARGS__);                                           \
+        TRACER_UNLIKELY_(TRACER_IS_ON_(category, level))                                     \
+        ? TRACER_SITE_(category "_" suffix "%c[level]", TRACER_WORD_(category), kind, level, \
+                       category, "" name, TRACER_LOCAL_(values), TRACER_LOCAL_(site),        \
+                       TRACER_VALUES_(__VA_ARGS__))                                          \
+        : 0;                                                                                 \
     })
 #define TRACER_SITE_(probe, word, kind, level, category, name, v, site, ...)                 \
     TRACER_FIRE_(TRACER_CALL_(v, site, __VA_ARGS__), TRACER_PROBE_(probe, word), word, kind, \
@@ -110,7 +112,7 @@ TRACER_INLINE_ tracer_bool_ tracer_any_watcher_(void)
 
 #define TRACER_END_(span, ...)                                                               \
     TRACER_END_SITE_(span, TRACER_LOCAL_(token), TRACER_LOCAL_(values), TRACER_LOCAL_(site), \
-                     TRACER_CHECK_OPTIONS_(__VA_ARGS__), TRACER_VALUES_(__VA_ARGS__))
+                     TRACER_CHECK_OPTIONS_(1, __VA_ARGS__), TRACER_VALUES_(__VA_ARGS__))
 #define TRACER_END_SITE_(span, token, v, site, checks, ...) \
     TRACER_JOIN_(TRACER_END_, TRACER_IF_ANY_(__VA_ARGS__))  \
     (span, token, v, site, checks, __VA_ARGS__)
