@@ -13,8 +13,13 @@
 #define TRACER_NOP_ ".byte 0x90\n"
 
 /* A literal's address as a constant operand, and how the assembly names it. */
+#if defined(__code_model_large__) && !defined(__clang__) /* where gcc takes it for no constant */
+#define TRACER_ADDRESS_(literal) "X"(literal)
+#define TRACER_ADDRESS_OF_(operand) "%p[" operand "]"
+#else
 #define TRACER_ADDRESS_(literal) "i"(literal)
 #define TRACER_ADDRESS_OF_(operand) "%c[" operand "]"
+#endif
 #define TRACER_REGISTER_OF_(operand) "%%%V[" operand "]"
 #define TRACER_ARGUMENT_REGISTERS_ "8@%%rdi 8@%%rsi 8@%%rdx"
 
