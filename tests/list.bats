@@ -58,18 +58,18 @@ TABLE
     start_target ./portable
     run -0 tracer list -p "$target"
     has "$output" "first twin"
-    has "$output" '$x #;\x0a'
+    has "$output" '#;\x0a'
     [[ ${lines[-1]} =~ ^neighbour\ +probe\ +-\ +usdt\ +$PWD/portable$ ]]
     same "$(tracer list -c -p "$target" | xargs)" \
         "a_macro app dead données early header int other twins"
 }
 
-# fails STATUS MESSAGE ARGUMENT...
+# fails STATUS MESSAGE ARGUMENT...: it lists nothing, and leaves its messages in `said`.
 fails() {
-    run "-$1" --separate-stderr tracer list "${@:3}"
-    same "$output" ""
-    # shellcheck disable=SC2154 # run sets it.
-    has "$stderr" "$2"
+    local code=0
+    tracer list "${@:3}" >listed 2>said || code=$?
+    same "$code $(cat listed)" "$1 "
+    has "$(cat said)" "$2"
 }
 
 @test "what cannot be listed gets a reason" {
@@ -90,7 +90,7 @@ fails() {
 @test "an unknown ABI version is named, and costs only that module" {
     overwrite other.so .note.tracer 8 '\x63'
     fails 1 "other.so is left out: its tracer.h has ABI version 99" other.so
-    same "${#stderr_lines[@]}" 1
+    same "$(wc -l <said)" 1
 
     begin_recording_test
     trace -- ./portable

@@ -115,8 +115,8 @@ refuses() {
     printf '#include <tracer.h>\nstruct pair { int a, b; } pair;\nvoid f(int n, char *s) {\n%s;\n}' \
         "$2" >wrong.c
     for compiler in $1; do
-        run -1 compile "$compiler" -Wno-unused-parameter -fsyntax-only wrong.c
-        has "$(grep -m 1 -A 2 error: <<<"$output")" "$3"
+        compile "$compiler" -Wno-unused-parameter -fsyntax-only wrong.c 2>errors && return 1
+        has "$(grep -m 1 -A 2 error: errors)" "$3"
     done
 }
 

@@ -152,7 +152,7 @@ static void long_strings(void)
     TRACER_INSTANT(lengths, "fits", TRACER_ARG("v", text));
     text[1024] = 'x';
     TRACER_INSTANT(lengths, "too long", TRACER_ARG("v", text));
-    strcpy(text + 1022, "\xe2\x82\xac"); /* a euro sign, across the limit */
+    memcpy(text + 1022, "\xe2\x82\xac", 4); /* a euro sign, across the limit */
     TRACER_INSTANT(lengths, "cut in a character", TRACER_ARG("v", text));
     TRACER_INSTANT(fullest, "", TRACER_ARG("a", text), TRACER_ARG("b", text), TRACER_ARG("c", text),
                    TRACER_ARG("d", text), TRACER_ARG("e", text), TRACER_ARG("f", text),

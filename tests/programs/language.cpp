@@ -148,7 +148,9 @@ int main(int argc, char **)
 {
     say_and_wait("ready");
     tracer_name_thread(std::string("named by a string"));
-    Request{argc};
+    {
+        const Request request(argc);
+    }
     generic<1>(1.5);
     generic<4>(std::string("text"));
     generic<5>("too fine");

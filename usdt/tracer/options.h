@@ -51,9 +51,10 @@
 #define TRACER_EACH_20_(f, x, o, ...) f(x, 20, o) TRACER_EACH_19_(f, x, __VA_ARGS__)
 
 /* Each option but TRACER_LEVEL carries a value. */
-#define TRACER_BY_KIND_(option, if_level, if_value) \
-    TRACER_SECOND_OF_(TRACER_JOIN_(TRACER_KIND_OF_ option, APART_)(if_level), if_value, )(option)
-#define TRACER_IS_LEVEL_APART_(f) , f
+#define TRACER_BY_KIND_(option, if_level, if_value)                                             \
+    TRACER_SECOND_OF_(TRACER_JOIN_(TRACER_ONLY_, TRACER_KIND_OF_ option)(if_level), if_value, ) \
+    (option)
+#define TRACER_ONLY_TRACER_IS_LEVEL_(f) , f
 #define TRACER_SECOND_OF_(...) TRACER_SECOND_(__VA_ARGS__)
 #define TRACER_SECOND_(first, second, ...) second
 #define TRACER_DROP_(option)
@@ -66,7 +67,7 @@
 #define TRACER_LEVEL_IN_(...) \
     (TRACER_EACH_(TRACER_IF_LEVEL_, , __VA_ARGS__)(int) TRACER_DEFAULT_LEVEL)
 #define TRACER_IF_LEVEL_(x, n, option) TRACER_BY_KIND_(option, TRACER_LEVEL_OR_, TRACER_DROP_)
-#define TRACER_LEVEL_OR_(option) 1 ? (int)TRACER_VALUE_OF_ option:
+#define TRACER_LEVEL_OR_(option) 1 ? (int)(TRACER_VALUE_OF_ option):
 
 /* The keys and roles of a list of values, as one string literal. */
 #define TRACER_FIELDS_(...) "" TRACER_EACH_(TRACER_FIELD_, , __VA_ARGS__)
