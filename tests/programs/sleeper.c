@@ -19,7 +19,7 @@ FRAME void nap_in_library(void);
 void nap(void)
 {
     TRACER_SCOPE(app, "nap");
-    usleep(3000);
+    usleep(20000);
     RETURN_HERE();
 }
 
@@ -33,10 +33,10 @@ static FRAME void wait_for_condition(void)
 {
     pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
-    int64_t until = now_ns() + 20000000;
 
     TRACER_SCOPE(app, "condition");
     pthread_mutex_lock(&mutex);
+    int64_t until = now_ns() + 100000000;
     pthread_cond_clockwait(&condition, &mutex, CLOCK_MONOTONIC,
                            &(struct timespec){until / 1000000000, until % 1000000000});
     RETURN_HERE();
