@@ -59,11 +59,23 @@ static struct module *same_file(const struct modules *modules, const struct modu
     return NULL;
 }
 
+static void read_changes(struct modules *modules)
+{
+    struct inotify_event change;
+
+    while (read(modules->changes, &change, sizeof(change)) == sizeof(change))
+        array_each (module, &modules->all)
+            if ((*module)->watch == change.wd && change.mask & IN_MODIFY && !(*module)->broken)
+                modules->any_newly_broken = (*module)->broken = true;
+}
+
 /* Takes `fd`. */
 static struct module *read_module(struct modules *modules, int fd, const char *path)
 {
     struct module *module = memory_zeroed(1, sizeof(*module));
 
+    /* Writes that came before this reading must not be held against it. */
+    read_changes(modules);
     *module = (struct module){.fd = fd, .path = memory_string(path)};
     int error = image_open(&module->image, fd);
     if (!error && image_is_native(&module->image))
@@ -132,20 +144,14 @@ void modules_watch(struct modules *modules)
 
 bool modules_check(struct modules *modules, struct uprobe_links *links)
 {
-    struct inotify_event change;
-    bool any = false;
-
-    while (read(modules->changes, &change, sizeof(change)) == sizeof(change)) {
-        array_each (entry, &modules->all) {
-            struct module *module = *entry;
-
-            if (module->watch == change.wd && change.mask & IN_MODIFY && !module->broken) {
-                any = module->broken = true;
-                uprobe_move(links, &module->delivery);
-            }
-        }
-    }
-    return any;
+    read_changes(modules);
+    if (!modules->any_newly_broken)
+        return false;
+    modules->any_newly_broken = false;
+    array_each (module, &modules->all)
+        if ((*module)->broken)
+            uprobe_move(links, &(*module)->delivery);
+    return true;
 }
 
 void modules_close(struct modules *modules, struct uprobe_links *links)

@@ -37,7 +37,8 @@ struct modules {
     struct record_options *options;
     bool batching;
     ARRAY(struct module *) all;
-    int changes;             /* readable when modules_check() has work */
+    int changes; /* readable when modules_check() has work */
+    bool any_newly_broken;
     struct file_index files; /* every file that has been looked at */
     size_t refused;          /* files that we could not use, and said why */
     struct usdt_files usdt;
