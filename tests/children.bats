@@ -39,6 +39,17 @@ start_another() {
     same "$(counts work) $(unarmed)" "3 puppet"
 }
 
+@test "a program that ends before it can be armed has its gap marked too" {
+    start_target sh -c 'echo ready; read -r line; puppet fire work 3; echo finished'
+    start_tracer -f -p "$target" -o out.trc
+    kill -STOP "$tracer"
+    step finished
+    kill -CONT "$tracer"
+    wait "$tracer"
+    convert
+    same "$(counts work) $(unarmed)" "0 puppet"
+}
+
 @test "an exec is followed, by whichever thread" {
     cp "$BATS_FILE_TMPDIR/puppet" copy
     trace -- puppet wait ready fire one 1 exec puppet fire two 2 exec ./copy until on fire three 3 \

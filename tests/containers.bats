@@ -111,6 +111,7 @@ SHELL
     trace -- "$folder/$name" wait ready fire work 3
     same "$(counts work)" 3
     run ! grep $'\e' tracer.log
+    # shellcheck disable=SC2016 # for the inner shell
     launch sh -c '"$0" fire work 3; true' "$folder/$name"
     same "$(counts constructor work gap)" "1 3 0"
 }

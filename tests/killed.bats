@@ -34,6 +34,7 @@ none_is_left() {
 }
 
 @test "what a command starts afterwards is not held up, and the next launch clears /tmp" {
+    # shellcheck disable=SC2016 # for the inner shell
     start_target tracer -o out.trc -- sh -c \
         'echo "fifo $TRACER_CTL"; puppet wait ready; strace -o calls puppet state later'
     kill -KILL "$target"

@@ -26,8 +26,9 @@ type_command() {
 }
 
 misses_nothing() {
-    launch sh -c "$1 fire main 3 fork [ fire child 5 exec $1 fire executed 7 ] reap \
-                  spawn [ $1 fire spawned 9 ] reap thread [ exec $1 fire last 11 ] join; true"
+    echo "$1 fire main 3 fork [ fire child 5 exec $1 fire executed 7 ] reap \
+          spawn [ $1 fire spawned 9 ] reap thread [ exec $1 fire last 11 ] join; true" >script
+    launch sh script
     same "$(counts constructor main child executed spawned last gap)" "4 3 5 7 9 11 0"
 }
 
@@ -100,7 +101,7 @@ misses_no_plugin() {
 }
 
 @test "1,000 short children that exec lose nothing" {
-    launch puppet repeat 50 [ repeat 20 [ fork [ fire child 1 exec puppet fire program 2 ] ] reap ]
+    launch puppet repeat 100 [ repeat 10 [ fork [ fire child 1 exec puppet fire program 2 ] ] reap ]
     same "$(counts child constructor program gap)" "1000 1001 2000 0"
 }
 

@@ -36,6 +36,7 @@ with_only() {
 }
 
 @test "under sudo the command runs as the user, with no capabilities, and is recorded" {
+    # shellcheck disable=SC2016 # for the inner shell
     under_sudo launch sh -c 'id -u; id -G; echo "$USER ${SUDO_UID-none}"
         grep -E "^Cap(Prm|Eff|Amb)" /proc/self/status | cut -f2 | uniq; puppet fire work 3'
     same "$(xargs <target.log)" "$USER_ID $USER_ID nobody none 0000000000000000"

@@ -42,7 +42,9 @@ teardown() { end_recording_test; }
 
 @test "a filter before a launched program's exec and dlopen" {
     cp "$BATS_FILE_TMPDIR/puppet" copy
-    launch sh -c 'exec puppet filter loader exec ./cop[y] load "$FIRST" call 3000 fire work 3000'
+    # In a script, so that the tracer cannot arm the copy ahead.
+    echo "puppet filter loader exec ./copy load $FIRST call 3000 fire work 3000" >script
+    launch sh script
     same "$(counts constructor 'first loaded' first work gap)" "2 1 3000 3000 0"
 }
 

@@ -94,6 +94,16 @@ static bool is_held(const struct arming *arming, const struct process *process, 
            launch_holds(arming->launch, &process->procfs);
 }
 
+/* The same question, asked too late: the module is armed, and may be running. A command's process
+ * that has ended since cannot answer, and most likely waited. */
+static bool was_held(const struct arming *arming, const struct process *process,
+                     const struct armed_module *armed, uint64_t loaded)
+{
+    return arming->launch &&
+           (procfs_is_in_exec(&process->procfs) || is_held(arming, process, loaded) ||
+            armed_switch(process, armed) <= 0);
+}
+
 static void mark_gap(struct arming *arming, struct process *process, const char *what,
                      uint64_t from)
 {
@@ -110,9 +120,12 @@ static int arm_if_needed(struct arming *arming, struct process *process, struct 
         return armed->links.fds.count ? 0 : -EIO;
     armed->settled = true;
 
-    bool missed =
-        loaded && armed->module->enabled && (armed->lowered || !is_held(arming, process, loaded));
+    bool at_stake = loaded && armed->module->enabled;
+    bool in_exec =
+        at_stake && !armed->lowered && arming->launch && !launch_await_exec(&process->procfs);
+    bool missed = at_stake && !in_exec && (armed->lowered || !is_held(arming, process, loaded));
     int error = arm_module(arming, process, armed);
+    missed |= in_exec && !was_held(arming, process, armed, loaded);
     armed->unchecked_until = loaded ? 0 : clock_now();
     armed->lowered = false;
     if (missed || (loaded && error && error != -ESRCH))
@@ -200,16 +213,12 @@ static void drop_overwritten(struct arming *arming)
     close_retired(arming);
 }
 
-/* Whether the module ran unarmed while a link that was meant for an older copy was being made. A
- * command's process that has ended since cannot be asked, and most likely waited. */
+/* Whether the module ran unarmed while a link that was meant for an older copy was being made. */
 static bool was_overtaken(const struct arming *arming, const struct process *process,
                           const struct armed_module *armed, uint64_t loaded)
 {
-    if (!armed->settled || !armed->module->enabled || loaded < arming->journal->start ||
-        loaded >= armed->unchecked_until)
-        return false;
-    return !arming->launch ||
-           (!is_held(arming, process, loaded) && armed_switch(process, armed) > 0);
+    return armed->settled && armed->module->enabled && loaded >= arming->journal->start &&
+           loaded < armed->unchecked_until && !was_held(arming, process, armed, loaded);
 }
 
 static void arm_load(struct arming *arming, struct process *process, struct armed_module *armed,

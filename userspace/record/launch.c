@@ -22,7 +22,7 @@
 
 enum {
     KILLED_BY_SIGNAL = 128,
-    EXEC_NAPS = 1000,
+    EXEC_NAPS = 100,
     EXEC_NAP_US = 100,
     FIFO_MODE = 0644,
 };
@@ -151,14 +151,21 @@ static bool has_variable(const struct procfs *procfs, const char *wanted)
     return found;
 }
 
+bool launch_await_exec(const struct procfs *procfs)
+{
+    for (int i = 0; i < EXEC_NAPS; i++) {
+        if (!procfs_is_in_exec(procfs))
+            return true;
+        usleep(EXEC_NAP_US);
+    }
+    return false;
+}
+
 bool launch_holds(const struct launch *launch, const struct procfs *procfs)
 {
     char *variable = memory_format(CONTROL_VARIABLE "=%s", launch->fifo_path);
     char *path = memory_format("root%s", launch->fifo_path);
 
-    /* A program is mapped before it is given its environment. */
-    for (int i = 0; i < EXEC_NAPS && procfs_is_in_exec(procfs); i++)
-        usleep(EXEC_NAP_US);
     int fifo = procfs_open_entry(procfs, path, O_PATH);
     bool holds = fifo >= 0 && has_variable(procfs, variable);
 

@@ -29,7 +29,10 @@ struct launch {
 int launch_prepare(struct launch *launch, char *const *command, const struct invoker *invoker);
 /* Lets it exec, and returns exec's error. */
 int launch_start(struct launch *launch);
-/* Whether a process's constructors know to wait. */
+/* A program is mapped before it is given its environment. False if that takes more than a moment.
+ */
+bool launch_await_exec(const struct procfs *procfs);
+/* Whether a process's constructors know to wait. It must not be in the middle of an exec. */
 bool launch_holds(const struct launch *launch, const struct procfs *procfs);
 /* Stops constructors from waiting. A command that was never started exits. */
 void launch_release(struct launch *launch);
