@@ -158,9 +158,7 @@ resident_kib() {
 }
 
 @test "with -o x.json each snapshot is converted too" {
-    told=0
-    start_target incidents
-    start_tracer -p "$target" -o x.json --last 20ms --trigger failure --keep 1
+    watch_incidents -o x.json --last 20ms --trigger failure --keep 1
     for code in 1 2; do
         play "nap 100" "fail $code"
         wait_for tracer.log "wrote x.$code.json"
@@ -212,9 +210,7 @@ resident_kib() {
 
 @test "a snapshot that cannot be written is reported, and recording carries on" {
     mkdir place
-    told=0
-    start_target incidents
-    start_tracer -p "$target" -o place/x.trc --last 20ms --trigger failure
+    watch_incidents -o place/x.trc --last 20ms --trigger failure
     mv place elsewhere
     play "fail 1"
     wait_for tracer.log "cannot write a snapshot"
@@ -280,4 +276,11 @@ resident_kib() {
     step
     snapshot 1
     holds 'named("stuck")[0] | .args.unfinished and .dur >= 200000'
+}
+
+@test "a TraceMe fires by its name, without its arguments" {
+    build packed.cpp
+    tracer -o x.trc --last 1s --trigger 'load>20ms' -- packed 2>tracer.log
+    convert x.1.trc
+    holds 'named("load") | any(.args.ms == 30)'
 }

@@ -75,16 +75,17 @@ static void free_definition(struct definition *definition)
 
 void glossary_sweep(struct glossary *glossary)
 {
-    struct definition *definition;
-    struct definition *next;
+    struct definition *definition = glossary->definitions;
 
-    HASH_ITER (hh, glossary->definitions, definition, next) {
-        if (definition->spared) {
-            definition->spared = false;
-        } else {
-            HASH_DELETE(hh, glossary->definitions, definition);
+    HASH_CLEAR(hh, glossary->definitions);
+    for (struct definition *next; definition; definition = next) {
+        next = definition->hh.next;
+        if (!definition->spared) {
             free_definition(definition);
+            continue;
         }
+        definition->spared = false;
+        HASH_ADD(hh, glossary->definitions, key, sizeof(definition->key), definition);
     }
 }
 
