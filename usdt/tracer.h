@@ -98,9 +98,9 @@ typedef struct tracer_span {
 
 #include "tracer/ids.h"
 
-/* Compilers object when a C `inline` function names a static one, unless the name comes from a
+/* gcc objects when a C `inline` function names a static one, unless the name comes from a
  * system header's macro. */
-#if defined(__GNUC__) && !defined(__cplusplus)
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
 #ifndef TRACER_LINT_HEADER_
 #pragma GCC system_header
 #endif
