@@ -77,9 +77,9 @@ static __always_inline bool send_wait_with_stack(const struct ring_thread *threa
                                              .thread = thread->identity.serial,
                                              .on = time,
                                              .wait = thread->wait};
-        barrier_var(size);
-        if (size <= sizeof(stack->top) &&
-            ring_send(stack, offsetof(struct ring_stack, top) + size, false))
+        /* In C, clang spills it before the test, and Linux 6.1 then knows no bound for it. */
+        __asm__ __volatile__("if %0 <= %1 goto +1; %0 = %1" : "+r"(size) : "i"(sizeof(stack->top)));
+        if (ring_send(stack, offsetof(struct ring_stack, top) + size, false))
             return true;
     }
     count(&counters.dropped_stacks, 1);
