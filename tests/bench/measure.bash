@@ -168,3 +168,18 @@ compile_regions() {
     compile region-lttng region.c -DWITH_LTTNG -llttng-ust
     compile region-uftrace region.c -DWITH_UFTRACE -pg
 }
+
+# compile_sites COUNT: makes ./sites-COUNT, which fires each once; they are of 2,000 categories.
+compile_sites() {
+    local i
+    {
+        printf '#include <tracer.h>\n#include "../programs/stage.h"\n'
+        for ((i = 0; i < $1; i++)); do
+            echo "static void site$i(void) { TRACER_INSTANT(category$((i % 2000)), \"site $i\"); }"
+        done
+        echo 'int main(void) { say_and_wait("ready");'
+        for ((i = 0; i < $1; i++)); do echo "site$i();"; done
+        echo '}'
+    } >sites.c
+    [[ -x sites-$1 ]] || gcc -I"$REPOSITORY/usdt" -I"$BENCH" sites.c -o "sites-$1"
+}

@@ -1,17 +1,10 @@
 # Attaching and stopping, with 2,000 sites, each of its own category, and 1,024 descriptors.
 
-{
-    echo '#include <tracer.h>'
-    echo '#include "../programs/stage.h"'
-    echo 'int main(void) { say_and_wait("ready");'
-    for ((i = 0; i < 2000; i++)); do echo "TRACER_INSTANT(category$i, \"site $i\");"; done
-    echo '}'
-} >sites.c
-gcc -I"$REPOSITORY/usdt" -I"$BENCH" sites.c -o sites
+compile_sites 2000
 
 attach_and_stop() (
     ulimit -n 1024
-    hold ./sites
+    hold ./sites-2000
     local start=$EPOCHREALTIME
     attach -p "$target"
     local attached=$EPOCHREALTIME
