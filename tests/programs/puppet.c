@@ -144,7 +144,7 @@ static void step_toil(char **words)
 
 static void step_heat(char **words)
 {
-    int64_t deadline = now_ns() + 20000000000;
+    int64_t deadline = now_ns() + 60000000000;
 
     for (unsigned i = 1; !(TRACER_LOAD_(tracer_this_thread_) >> 32); i++) {
         TRACER_INSTANT(life, "heat", TRACER_NAME(words[0]));

@@ -52,6 +52,17 @@ static void place_module(struct process *process, struct module *module,
     space_place(&process->space, module, bias, record->time);
 }
 
+/* A thread repeats its offer until it sees the answer, and answering takes dozens of system calls.
+ */
+static void take_offer(struct process *process, const struct ring_delivery *record)
+{
+    if (record->address == process->last_offer && record->time < process->answered_at)
+        return;
+    area_answer(&process->area, &process->procfs, record->address);
+    process->last_offer = record->address;
+    process->answered_at = clock_now();
+}
+
 static void take_delivery(struct drain *drain, const struct ring_delivery *record)
 {
     struct thread *thread = thread_of(drain, record->thread);
@@ -64,7 +75,7 @@ static void take_delivery(struct drain *drain, const struct ring_delivery *recor
         place_module(process, drain->modules->all.items[record->module], record);
 
     if (record->type == RING_OFFER && drain->modules->batching)
-        area_answer(&process->area, &process->procfs, record->address);
+        take_offer(process, record);
     if (record->type == RING_TAKE || record->type == RING_BATCH)
         roster_bind_slot(thread, record->address);
     if (record->type == RING_DIRECT || record->type == RING_BATCH)

@@ -40,6 +40,8 @@ struct process {
     struct space space;
     struct atlas_page code;
     struct area *area;
+    uint64_t last_offer; /* the address of the area that was last answered */
+    uint64_t answered_at;
     ARRAY(struct armed_module) armed;
     ARRAY(struct tracer_name) names; /* given before we came */
     bool scanned;                    /* its mappings have been searched for modules */
