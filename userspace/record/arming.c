@@ -126,6 +126,8 @@ static int arm_if_needed(struct arming *arming, struct process *process, struct 
     bool missed = at_stake && !in_exec && (armed->lowered || !is_held(arming, process, loaded));
     int error = arm_module(arming, process, armed);
     missed |= in_exec && !was_held(arming, process, armed, loaded);
+    /* On a starved machine, arming can itself outlast a constructor's patience. */
+    missed |= at_stake && clock_now() - loaded >= HOLD_LIMIT;
     armed->unchecked_until = loaded ? 0 : clock_now();
     armed->lowered = false;
     if (missed || (loaded && error && error != -ESRCH))
