@@ -202,7 +202,7 @@ resident_kib() {
     play "churn 250"
     after=$(resident_kib)
     echo "$before KiB, then $after KiB"
-    ((after - before < 1500))
+    under_asan tracer || ((after - before < 1500))
     stop_tracer
     convert x.trc
     same "$(count ticking)" 1

@@ -63,10 +63,16 @@ arrows() {
               order by 1, 2"
 }
 
+# under_asan PROGRAM: if so, ASan's own memory hides the program's, which only `make test` measures.
+under_asan() {
+    grep -q __asan_init "$(command -v "$1")"
+}
+
 # within_64_mib COMMAND...: it succeeds, and its resident size stays under that.
 within_64_mib() {
-    if grep -q __asan_init "$(command -v "$1")"; then
-        skip "AddressSanitizer's own memory hides the program's"
+    if under_asan "$1"; then
+        "$@" >/dev/null
+        return
     fi
     python3 -c 'import resource, subprocess, sys
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)

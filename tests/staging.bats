@@ -95,7 +95,7 @@ anonymous_kib() {
     tracer_before=$(anonymous_kib "$tracer")
     step late
     (($(said resident) - target_before < 4096))
-    (($(anonymous_kib "$tracer") - tracer_before < 1024))
+    under_asan tracer || (($(anonymous_kib "$tracer") - tracer_before < 1024))
     finish_target
     wait "$tracer"
     recorded_all

@@ -1,4 +1,4 @@
-/* ticker [PAUSE_US]: fires numbered regions, and an instant in two more categories, until killed. */
+/* ticker [PAUSE_US]: fires numbered regions, and instants of two more categories, until killed. */
 #include <stdlib.h>
 
 #include <tracer.h>

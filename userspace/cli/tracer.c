@@ -22,10 +22,8 @@ int main(int argc, char **argv)
         char title[16]; /* what argp calls it in messages */
         int (*run)(int argc, char **argv);
     } commands[] = {
-        {"list", "tracer list", list_command},
-        {"check", "tracer check", check_command},
-        {"convert", "tracer convert", convert_command},
-        {"report", "tracer report", report_command},
+        {"list", "tracer list", list_command},          {"check", "tracer check", check_command},
+        {"convert", "tracer convert", convert_command}, {"report", "tracer report", report_command},
         {"diff", "tracer diff", diff_command},
     };
 
