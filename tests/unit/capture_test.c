@@ -83,6 +83,36 @@ TEST(events_come_back_exactly)
     assert_true(trip.chunks > 1);
 }
 
+struct chunk_sizes {
+    size_t total;
+    size_t largest;
+};
+
+static void measure_chunk(void *context, const void *chunk, size_t size)
+{
+    struct chunk_sizes *sizes = context;
+
+    (void)chunk;
+    if (size > sizes->largest)
+        sizes->largest = size;
+    sizes->total += size;
+}
+
+TEST(one_chunk_is_a_small_part_of_even_a_short_capture)
+{
+    struct chunk_sizes sizes = {0};
+    struct capture_writer writer;
+
+    capture_writer_init(&writer, (struct capture_sink){measure_chunk, &sizes});
+    for (uint64_t time = 1; time <= 50000; time++)
+        capture_write_event(&writer,
+                            &(struct capture_event){
+                                .kind = CAPTURE_EVENT_POINT, .thread = 1, .site = 1, .time = time});
+    capture_writer_flush(&writer);
+    capture_writer_free(&writer);
+    assert_in_range(sizes.largest, 1, sizes.total / 5);
+}
+
 TEST(notes_from_a_later_release_are_skipped)
 {
     const uint8_t payload[] = {
@@ -264,6 +294,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(events_come_back_exactly),
+        cmocka_unit_test(one_chunk_is_a_small_part_of_even_a_short_capture),
         cmocka_unit_test(notes_from_a_later_release_are_skipped),
         cmocka_unit_test(a_whole_capture_is_complete_and_silent),
         cmocka_unit_test(every_truncation_is_noticed_and_whole_chunks_are_kept),

@@ -1,5 +1,6 @@
 #include "capture/writer.h"
 
+#include <sys/param.h>
 #include <zlib.h>
 
 #include "base/memory.h"
@@ -10,6 +11,7 @@ enum {
     /* The largest record is a site, with four names and a key for each value. */
     MAX_RECORD = 4 * CAPTURE_MAX_NAME + TRACER_MAX_VALUES * TRACER_MAX_TEXT + 1024,
     NOTE_LENGTH_ROOM = 3,
+    CHUNK_GROWTH = 1024,
 };
 _Static_assert((MAX_FRAME_NAME + 2) * CAPTURE_MAX_FRAMES + 64 <= MAX_RECORD, "a stack must fit");
 _Static_assert((int)CAPTURE_MAX_RUN <= MAX_RECORD, "and so must a run");
@@ -19,12 +21,27 @@ static uint8_t *payload(const struct capture_writer *writer)
     return writer->chunk + sizeof(struct capture_chunk_header);
 }
 
+/* Damage costs a whole chunk, so chunks start small and grow with the capture. */
+static void start_chunk(struct capture_writer *writer)
+{
+    writer->at = payload(writer);
+    writer->full = writer->at + MIN(writer->max_fill, (writer->chunks + 1) * CHUNK_GROWTH);
+    writer->thread = 0;
+    writer->time = 0;
+    writer->token = 0;
+}
+
 void capture_writer_init(struct capture_writer *writer, struct capture_sink sink)
 {
-    *writer = (struct capture_writer){.sink = sink};
+    *writer = (struct capture_writer){.sink = sink, .max_fill = CAPTURE_MAX_CHUNK - MAX_RECORD};
     writer->chunk = memory_zeroed(1, sizeof(struct capture_chunk_header) + CAPTURE_MAX_CHUNK);
-    writer->at = payload(writer);
-    writer->full = writer->at + CAPTURE_MAX_CHUNK - MAX_RECORD;
+    start_chunk(writer);
+}
+
+void capture_writer_limit(struct capture_writer *writer, size_t size)
+{
+    writer->max_fill = MIN(writer->max_fill, size);
+    writer->full = MIN(writer->full, payload(writer) + writer->max_fill);
 }
 
 void capture_writer_free(struct capture_writer *writer)
@@ -45,10 +62,7 @@ static void seal(struct capture_writer *writer, enum capture_chunk_type type)
     writer->sink.take(writer->sink.context, header, sizeof(*header) + header->size);
 
     writer->chunks++;
-    writer->at = payload(writer);
-    writer->thread = 0;
-    writer->time = 0;
-    writer->token = 0;
+    start_chunk(writer);
 }
 
 void capture_writer_flush(struct capture_writer *writer)

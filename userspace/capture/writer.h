@@ -15,7 +15,8 @@ struct capture_writer {
     struct capture_sink sink;
     uint8_t *chunk;
     uint8_t *at;
-    uint8_t *full;   /* once `at` is past this, the largest record may no longer fit */
+    uint8_t *full;   /* once `at` is past this, the next record starts a new chunk */
+    size_t max_fill; /* how far into a chunk `full` may lie */
     uint64_t chunks; /* since the opening */
     /* What a decoder knows at `at`. */
     uint32_t thread;
@@ -24,6 +25,8 @@ struct capture_writer {
 };
 
 void capture_writer_init(struct capture_writer *writer, struct capture_sink sink);
+/* Keeps chunks to about this size. */
+void capture_writer_limit(struct capture_writer *writer, size_t size);
 void capture_writer_free(struct capture_writer *writer);
 /* Hands over the records written so far, if there are any. */
 void capture_writer_flush(struct capture_writer *writer);

@@ -51,8 +51,7 @@ struct flight *flight_open(struct drain *drain, struct store *store,
         return NULL;
     }
     writer->sink = (struct capture_sink){take_chunk, flight};
-    if ((uint64_t)(writer->full - writer->at) > max_size / FEWEST_CHUNKS)
-        writer->full = writer->at + max_size / FEWEST_CHUNKS;
+    capture_writer_limit(writer, max_size / FEWEST_CHUNKS);
     return flight;
 }
 
