@@ -201,6 +201,27 @@ TEST(annotations_name_device_work)
                  "stream: net::conv 20+10 activity='kernel' <launch\n");
 }
 
+TEST(device_work_timed_before_its_launch_still_inherits_from_it)
+{
+    assert_drawn(TWO_THREADS "10 scope 1 c train @step=3\n"
+                             "11 annotate 2 conv\n"
+                             "20 instant c launch @out=7\n"
+                             "21 end 2\n"
+                             "22 end 1\n"
+                             "60 scope 3 c later @step=4 @out=8\n"
+                             "61 end 3\n"
+                             "on 2\n"
+                             "50 begin 4 c skewed @device=gpu @resource=stream @in=7 @time=5\n"
+                             "50 end 4 @time=8\n"
+                             "51 begin 5 c orphan @device=gpu @resource=stream @in=8 @time=30\n"
+                             "51 end 5 @time=35\n",
+                 "main: train 10+12 step=3\n"
+                 "main: .!launch 20+0 step=3\n"
+                 "main: later 60+1 step=4\n"
+                 "stream: conv 5+3 step=3 activity='skewed'\n"
+                 "stream: orphan 30+5\n");
+}
+
 TEST(an_abandoned_annotation_ends_with_the_scope_round_it)
 {
     assert_drawn("10 scope 1 c outer\n"
@@ -227,6 +248,7 @@ int main(void)
         cmocka_unit_test(devices_have_ids_that_no_process_has),
         cmocka_unit_test(device_work_takes_the_step_that_issued_it),
         cmocka_unit_test(annotations_name_device_work),
+        cmocka_unit_test(device_work_timed_before_its_launch_still_inherits_from_it),
         cmocka_unit_test(an_abandoned_annotation_ends_with_the_scope_round_it),
     };
 

@@ -105,6 +105,7 @@ static void put_on_device(struct draft *draft, const struct moment *begin, struc
         return;
     }
     entry->resource = resource->index + 1;
+    entry->lateness = MAX(begin->time, entry->start) - entry->start;
     if (entry->flags & ENTRY_HAS_STEP)
         return;
     entry->link = ++draft->anchors;
@@ -176,6 +177,7 @@ void draft_add_region(struct draft *draft, const struct moment *begin, const str
     entry.resource = 0;
     entry.step = 0;
     entry.link = 0;
+    entry.lateness = 0;
     add(draft, begin, end, &entry);
 }
 

@@ -20,6 +20,7 @@ void entry_add_in_full(struct sorter *entries, struct entry entry)
         at = sorter_put_text(at, entry.annotation);
         at = varint_put(at, varint_zigzag(entry.step));
         at = varint_put(at, entry.link);
+        at = varint_put(at, entry.lateness);
     }
     sorter_add(entries, (struct sort_key){entry.start, entry.order}, at);
 }
@@ -55,4 +56,5 @@ void entry_read(const struct sorter *entries, struct entry *entry)
     entry->annotation = has_extras ? cursor_text(&cursor) : none;
     entry->step = has_extras ? varint_unzigzag(cursor_varint(&cursor)) : 0;
     entry->link = has_extras ? cursor_varint(&cursor) : 0;
+    entry->lateness = has_extras ? cursor_varint(&cursor) : 0;
 }

@@ -50,7 +50,8 @@ struct entry {
     struct text end_values;
     struct text annotation;
     int64_t step;
-    uint64_t link; /* joins an anchor to its device work, or a wake to its wait */
+    uint64_t link;     /* joins an anchor to its device work, or a wake to its wait */
+    uint64_t lateness; /* of device work: how long after its start the program reported it */
 };
 
 static inline bool entry_is_region(const struct entry *entry)

@@ -12,12 +12,14 @@ enum rank {
 };
 
 enum {
-    OUT_POSITION = 2 * TRACER_MAX_VALUES /* after every in's */
+    MAX_EARLY_INS = 256,                  /* of one id, at a time */
+    OUT_POSITION = 2 * TRACER_MAX_VALUES, /* after every in's */
 };
 
 struct flow_end {
     uint64_t id;
     uint64_t time;
+    uint64_t lateness; /* see struct entry */
     uint64_t ordinal;
     uint32_t process;
     uint32_t position; /* among its entry's options */
@@ -34,6 +36,13 @@ struct source {
     char *annotation;
 };
 
+/* A device's clock may put its work just ahead of the launch. These ins have no out before their
+ * own time, but one may yet come before they were reported. */
+struct early_ins {
+    struct flow_end items[MAX_EARLY_INS];
+    size_t count;
+};
+
 void flows_init(struct flows *flows, struct draft *draft)
 {
     *flows = (struct flows){.draft = draft};
@@ -45,6 +54,7 @@ static void add_end(struct flows *flows, const struct flow_end *end, enum rank r
 {
     uint8_t *at = sorter_room(&flows->ends);
 
+    at = varint_put(at, end->lateness);
     at = varint_put(at, end->ordinal);
     at = varint_put(at, end->process);
     at = varint_put(at, end->position);
@@ -57,6 +67,7 @@ static struct flow_end read_end(const struct sorter *ends)
     struct cursor cursor = sorter_cursor(ends);
     struct flow_end end = {.id = ends->next->key.major, .time = ends->next->key.minor >> RANK_BITS};
 
+    end.lateness = cursor_varint(&cursor);
     end.ordinal = cursor_varint(&cursor);
     end.process = (uint32_t)cursor_varint(&cursor);
     end.position = (uint32_t)cursor_varint(&cursor);
@@ -82,6 +93,7 @@ static void add_event(struct flows *flows, const struct entry *entry, uint64_t o
     struct values values;
     struct flow_end end = {
         .time = is_end ? entry->end : entry->start,
+        .lateness = is_end ? 0 : entry->lateness,
         .ordinal = ordinal,
         .process = catalog->threads.items[entry->thread]->process->index,
     };
@@ -160,7 +172,8 @@ static void take_out(struct source *source, const struct flow_end *out)
 static void take_in(struct flows *flows, struct source *source, const struct flow_end *in)
 {
     struct draft *draft = flows->draft;
-    bool is_drawn = source->targets < FLOWS_MAX_FAN_OUT;
+    bool is_early = in->time < source->time; /* no viewer draws an arrow backwards */
+    bool is_drawn = !is_early && source->targets < FLOWS_MAX_FAN_OUT;
 
     if (source->ordinal == in->ordinal)
         return;
@@ -169,15 +182,37 @@ static void take_in(struct flows *flows, struct source *source, const struct flo
         .flow = {is_drawn ? ++draft->arrows : 0, true, source->time - draft->start,
                  source->ordinal},
     };
-    if (is_drawn)
+    if (is_drawn || is_early)
         add_link(flows, source->ordinal, OUT_POSITION, &link);
     source->targets += is_drawn;
-    flows->undrawn += !is_drawn;
+    flows->undrawn += !is_drawn && !is_early;
 
     link.flow.time = in->time - draft->start;
-    link.queue_ns = in->time - source->time;
+    link.queue_ns = is_early ? 0 : in->time - source->time;
     link.annotation = (struct text){source->annotation, source->annotation_length};
     add_link(flows, in->ordinal, in->position, &link);
+}
+
+/* Drops the ins that nothing from `now` on can be the source of. */
+static void expire(struct early_ins *early, const struct flow_end *now)
+{
+    for (size_t i = early->count; i--;) {
+        const struct flow_end *in = &early->items[i];
+
+        if (in->id != now->id || in->time + in->lateness < now->time)
+            early->items[i] = early->items[--early->count];
+    }
+}
+
+static void take_early_ins(struct flows *flows, struct early_ins *early, struct source *source,
+                           uint32_t process)
+{
+    for (size_t i = early->count; i--;) {
+        if (early->items[i].process != process)
+            continue;
+        take_in(flows, source, &early->items[i]);
+        early->items[i] = early->items[--early->count];
+    }
 }
 
 void flows_join(struct flows *flows)
@@ -185,16 +220,21 @@ void flows_join(struct flows *flows)
     size_t process_count = flows->draft->catalog.processes.count;
     struct source *sources = memory_zeroed(process_count, sizeof(*sources));
     struct source *latest = sources;
+    struct early_ins early = {0};
 
     for (sorter_rewind(&flows->ends); flows->ends.next; sorter_pop(&flows->ends)) {
         struct flow_end end = read_end(&flows->ends);
         struct source *own = &sources[end.process];
 
+        expire(&early, &end);
         if (end.position == OUT_POSITION) {
             take_out(own, &end);
+            take_early_ins(flows, &early, own, end.process);
             latest = own;
         } else if (latest->id == end.id) {
             take_in(flows, own->id == end.id ? own : latest, &end);
+        } else if (end.lateness && early.count < MAX_EARLY_INS) {
+            early.items[early.count++] = end;
         }
     }
     for (size_t i = 0; i < process_count; i++)
