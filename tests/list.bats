@@ -81,7 +81,7 @@ fails() {
     fails 1 "pipe is no 64-bit ELF" pipe
     fails 1 "is no 64-bit ELF" "$PROGRAMS/portable.c"
     fails 1 "truncated is a malformed ELF file" truncated
-    fails 1 "no probes found" "$(type -P true)"
+    fails 1 "no probes found in $(type -P true)" "$(type -P true)"
     fails 1 "no such process" -p 4194305
     fails 2 "name a FILE, or -p PID"
     fails 2 "name one FILE" portable other.so

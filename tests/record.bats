@@ -75,12 +75,12 @@ small_disk() {
 @test "by default the capture is a new file, named after the program, in the log directory" {
     start_target ticker 1000
     tracer -p "$target" -d 1ms
-    TRACER_LOG_DIR=from-environment tracer -p "$target" -d 1ms
-    for _ in 1 2; do TRACER_LOG_DIR=from-environment tracer -p "$target" -d 1ms --logdir from-option; done
+    TRACER_LOG_DIR=environment tracer -p "$target" -d 1ms
+    for _ in 1 2; do TRACER_LOG_DIR=environment tracer -p "$target" -d 1ms --logdir from/option; done
     same "$(find . -name '*.trc' | sed -E 's/-[0-9]{8}-[0-9]{6}(-2)?//' | sort)" <<'FILES'
-./from-environment/ticker.trc
-./from-option/ticker.trc
-./from-option/ticker.trc
+./environment/ticker.trc
+./from/option/ticker.trc
+./from/option/ticker.trc
 ./ticker.trc
 FILES
 }

@@ -3,8 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/memory.h"
 
 ssize_t file_read_text(int directory, const char *path, char *text, size_t size)
 {
@@ -33,6 +37,20 @@ int file_write_all(int fd, const void *bytes, size_t size)
         done += (size_t)written;
     }
     return 0;
+}
+
+int file_make_parents(const char *path)
+{
+    char *copy = memory_string(path);
+    int error = 0;
+
+    for (char *slash = copy; !error && *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        error = mkdir(copy, 0777) && errno != EEXIST ? -errno : 0;
+        *slash = '/';
+    }
+    free(copy);
+    return error;
 }
 
 struct file_fd_path file_fd_path(int fd)

@@ -8,6 +8,8 @@
 /* Reads a short file, such as those of /proc and /sys, less its last newline. */
 ssize_t file_read_text(int directory, const char *path, char *text, size_t size);
 int file_write_all(int fd, const void *bytes, size_t size);
+/* Makes the directories that lead to `path`, where they are missing. */
+int file_make_parents(const char *path);
 
 struct file_fd_path {
     char text[32];

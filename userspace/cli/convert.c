@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/message.h"
 #include "base/units.h"
 #include "cli/filter_options.h"
@@ -107,21 +108,6 @@ static char *tensorboard_path(const char *directory, const struct timeline_summa
     return memory_format("%s/plugins/profile/%s/%s.xplane.pb", directory, run, host);
 }
 
-static int make_directories(char *path)
-{
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        int error = mkdir(path, 0777) && errno != EEXIST ? -errno : 0;
-        if (error)
-            message("cannot create %s: %s; give --tensorboard a directory that you can write to",
-                    path, strerror(-error));
-        *slash = '/';
-        if (error)
-            return error;
-    }
-    return 0;
-}
-
 /* A named output is opened first, so that a mistake in it shows before a long read. */
 static int open_both(struct conversion *conversion)
 {
@@ -140,7 +126,10 @@ static int open_both(struct conversion *conversion)
 
     conversion->path =
         tensorboard_path(request->tensorboard, timeline_summary(conversion->timeline));
-    error = make_directories(conversion->path);
+    error = file_make_parents(conversion->path);
+    if (error)
+        message("cannot create %s: %s; give --tensorboard a directory that you can write to",
+                conversion->path, strerror(-error));
     return error ? error : open_output(conversion);
 }
 

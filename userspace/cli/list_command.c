@@ -155,7 +155,9 @@ int list_command(int argc, char **argv)
     else if (found)
         print_table(&inventory);
     else if (!error && !inventory.complaints)
-        message("no probes found; build it with tracer.h's macros and without -DTRACER_DISABLE%s",
+        message("no probes found in %s; build it with tracer.h's macros and without "
+                "-DTRACER_DISABLE%s",
+                request.path ? request.path : "that process",
                 request.path ? " (with -p PID, its libraries are listed too)" : "");
     inventory_free(&inventory);
     if (fflush(stdout))

@@ -111,9 +111,9 @@ static void explain_losses(const struct session *session)
                 "record for a shorter time",
                 session->drain.stacks.refused);
     if (totals->unarmed)
-        message("warning: %" PRIu64 " programs or libraries ran for a moment before they were "
-                "armed; the trace marks those gaps",
-                totals->unarmed);
+        message("warning: programs or libraries ran for a moment before they were armed; the trace "
+                "marks %" PRIu64 " such gap%s",
+                totals->unarmed, totals->unarmed == 1 ? "" : "s");
 }
 
 void progress_end(struct progress *progress, const struct session *session)

@@ -112,9 +112,9 @@ static int open_as_asked(struct store *store, const char *program)
     if (options->output)
         return options->output_converted ? open_beside(store, options->output)
                                          : open_named(store, options->output);
-    if (options->directory[0])
-        mkdir(options->directory, 0777);
     char *stem = default_stem(options->directory, program);
+    /* If this fails, so does creating the file, which gets the message. */
+    file_make_parents(stem);
     int error = create_new(store, stem);
     free(stem);
     return error;
