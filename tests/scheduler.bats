@@ -51,6 +51,7 @@ wakers() {
     trace -f -- waits contend 200 silent 200 child 200
     has "$(waits_in silent)" "sleeping read silent"
     has "$(waits_in child)" "sleeping read waits"
+    holds '[.traceEvents[] | select(.ph == "s" or .ph == "f").cat] | unique == ["sched"]'
     need_perfetto
     loads_cleanly out.json
     has "$(wakers | xargs)" "hold wake answer"
@@ -61,6 +62,11 @@ wakers() {
     same "$(waits_in child)" "sleeping read waits"
     holds "[.traceEvents[] | select(.args.syscall == \"read\").args.waker_tid] | . != [] and all(. != $target)"
     holds '.traceEvents | all(.ph != "s")'
+}
+
+@test "a thread that wakes another by ending goes by the name that it gave itself" {
+    trace -- waits join 200
+    same "$(waits_in join)" "sleeping futex joined"
 }
 
 @test "wake-ups that race with going to sleep lose no time" {

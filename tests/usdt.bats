@@ -95,6 +95,8 @@ LINES
 ROWS
     same "$(events out.json 'select(.cat != "sched").cat' | sort -u)" '"shop"'
     same "$(jq .metadata.unmatched_ends out.json)" 1
+    has "$(cat convert.log)" "1 end without a begin"
+    has "$(tracer report out.trc 2>&1)" "1 end without a begin"
 }
 
 @test "a pair may have two ends, and a spec is read as people type it" {

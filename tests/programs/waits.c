@@ -118,6 +118,23 @@ static void await_silent_thread(long unused)
     await_byte(back);
 }
 
+static void *nap_and_end(void *unused)
+{
+    tracer_name_thread("joined");
+    TRACER_INSTANT(test, "mark");
+    nap(amount);
+    return unused;
+}
+
+static void join(long unused)
+{
+    pthread_t thread;
+
+    (void)unused;
+    if (pthread_create(&thread, NULL, nap_and_end, NULL) || pthread_join(thread, NULL))
+        abort();
+}
+
 static void await_child(long ms)
 {
     if (fork() == 0) {
@@ -182,7 +199,7 @@ static const struct {
     {"sleep", nap},         {"spin", spin},     {"mix", mix},
     {"contend", contend},   {"starve", starve}, {"silent", await_silent_thread},
     {"child", await_child}, {"race", race},     {"chatter", chatter},
-    {"stop", stop},         {"repeat", repeat},
+    {"stop", stop},         {"repeat", repeat}, {"join", join},
 };
 
 int main(int argc, char **argv)

@@ -176,7 +176,10 @@ static void add_flow(struct chrome *chrome, const struct timeline_item *item,
     char *at = begin_event(chrome, flow->is_source ? 's' : 'f', 0);
 
     at = put_padded(at, chrome->tracks[item->track->index].ids);
-    at = SINK_PUT(at, ",\"cat\":\"flow\",\"name\":\"flow\",\"ts\":");
+    if (flow->id <= chrome->summary->wake_arrows)
+        at = SINK_PUT(at, ",\"cat\":\"sched\",\"name\":\"wake\",\"ts\":");
+    else
+        at = SINK_PUT(at, ",\"cat\":\"flow\",\"name\":\"flow\",\"ts\":");
     at = put_id(number_put_thousandths(at, time), flow->id);
     end_event(chrome, flow->is_source ? at : SINK_PUT(at, ",\"bp\":\"e\""));
 }

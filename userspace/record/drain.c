@@ -151,7 +151,7 @@ static void end_thread(struct drain *drain, const struct ring_thread *state)
 
     if (thread->id == process->main_thread_id && state->ending != RING_EXECUTED)
         process->main_thread_id = 0;
-    roster_remove_thread(drain->roster, thread);
+    roster_remove_thread(drain->roster, thread, state->ended_at);
     drain->last_thread = NULL;
     if (executed)
         note_exec(drain, process, state);

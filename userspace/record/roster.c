@@ -129,6 +129,14 @@ struct thread *roster_recall_thread(struct roster *roster, uint32_t serial)
     return thread;
 }
 
+const struct thread *roster_recall_tid(const struct roster *roster, pid_t tid, uint64_t since)
+{
+    for (size_t i = 0; tid && i < ROSTER_DEPARTURES; i++)
+        if (roster->departures[i].thread.tid == tid && roster->departures[i].time >= since)
+            return &roster->departures[i].thread;
+    return NULL;
+}
+
 uint32_t roster_main_thread_id(struct roster *roster, struct process *process)
 {
     if (!process->main_thread_id)
@@ -218,13 +226,13 @@ void roster_bind_slot(struct thread *thread, uint64_t address)
         thread->area = area_hold(area);
 }
 
-void roster_remove_thread(struct roster *roster, struct thread *thread)
+void roster_remove_thread(struct roster *roster, struct thread *thread, uint64_t time)
 {
     if (thread->slot)
         area_free_slot(thread->area, thread->slot);
     unbind_slot(thread);
     roster->departures[roster->departure_count++ % ROSTER_DEPARTURES] =
-        (struct departure){*thread, *thread->process};
+        (struct departure){*thread, *thread->process, time};
     thread->process->thread_count--;
     HASH_DELETE(hh, roster->threads, thread);
     free(thread);
@@ -238,7 +246,7 @@ void roster_clear(struct roster *roster)
     /* Live threads are still staging, so their slots stay theirs. */
     HASH_ITER (hh, roster->threads, thread, next) {
         unbind_slot(thread);
-        roster_remove_thread(roster, thread);
+        roster_remove_thread(roster, thread, 0);
     }
     roster_each_process (process, roster)
         roster_end_process(roster, process, 1);

@@ -83,6 +83,7 @@ struct thread {
 struct departure {
     struct thread thread;
     struct process process;
+    uint64_t time;
 };
 
 enum {
@@ -122,6 +123,8 @@ void roster_prune(struct roster *roster, uint64_t time);
 struct thread *roster_find_thread(const struct roster *roster, uint32_t serial);
 /* The same, or else a copy of one that has just ended, which is good only for defining it. */
 struct thread *roster_recall_thread(struct roster *roster, uint32_t serial);
+/* A copy of the thread with this tid that ended at or after `since`, or NULL. */
+const struct thread *roster_recall_tid(const struct roster *roster, pid_t tid, uint64_t since);
 /* Finds it, or adds it; and brings its name up to date. */
 struct thread *roster_thread(struct roster *roster, struct process *process,
                              const struct ring_identity *identity);
@@ -131,7 +134,7 @@ uint32_t roster_main_thread_id(struct roster *roster, struct process *process);
 void roster_offer_name(struct thread *thread, const char *comm);
 void roster_give_name(struct thread *thread, const struct tracer_name *name);
 void roster_bind_slot(struct thread *thread, uint64_t address);
-void roster_remove_thread(struct roster *roster, struct thread *thread);
+void roster_remove_thread(struct roster *roster, struct thread *thread, uint64_t time);
 
 /* All links go to `retired`. */
 void roster_clear(struct roster *roster);

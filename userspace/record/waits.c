@@ -27,12 +27,16 @@ static enum capture_wait_state state_of(uint32_t state)
     return CAPTURE_WAIT_SLEEPING;
 }
 
-static struct text waker_name(const struct ring_wait *wait, const struct thread *waker)
+static struct text waker_name(const struct roster *roster, const struct ring_wait *wait,
+                              const struct thread *waker)
 {
     if (wait->waker_context == RING_CONTEXT_TIMER)
         return text_of("timer");
     if (wait->waker_context == RING_CONTEXT_INTERRUPT)
         return text_of("interrupt");
+    /* A thread wakes the one that joins it only after BPF has forgotten it. */
+    if (!waker)
+        waker = roster_recall_tid(roster, (pid_t)wait->waker_tid, wait->off);
     if (waker)
         return text_of(waker->name);
     return (struct text){wait->waker_comm, strnlen(wait->waker_comm, sizeof(wait->waker_comm))};
@@ -72,7 +76,7 @@ void waits_write(struct journal *journal, struct roster *roster, struct thread *
         out.waker = waker ? waker->id : 0;
         out.stack = stack;
         out.waker_tid = wait->waker_tid;
-        out.waker_name = waker_name(wait, waker);
+        out.waker_name = waker_name(roster, wait, waker);
     }
     journal_define_thread(journal, thread);
     capture_write_wait(&journal->writer, &out);

@@ -36,6 +36,7 @@ struct draft {
     bool has_wakes;
 
     uint64_t unmatched_ends;
+    uint64_t unmatched_foreign_ends; /* of those */
     uint64_t absurd_times;
     uint64_t refused_resources;
 };

@@ -96,6 +96,7 @@ void foreign_end(struct foreign *foreign, struct draft *draft, const struct mome
     size_t depth = find(foreign, end->site, find_name(end, &name) ? &name : NULL);
     if (!depth) {
         draft->unmatched_ends++;
+        draft->unmatched_foreign_ends++;
         return;
     }
     abandon(foreign, draft, depth, end->time);

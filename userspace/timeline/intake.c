@@ -75,6 +75,10 @@ static int take_recording(struct recording *recording, struct piece *pieces, siz
 
 static void warn(const struct draft *draft)
 {
+    if (draft->unmatched_foreign_ends)
+        message("left out %" PRIu64 " end%s without a begin, from --usdt probes; the begin came "
+                "before the recording, or the program skipped it or left it open",
+                draft->unmatched_foreign_ends, draft->unmatched_foreign_ends == 1 ? "" : "s");
     if (draft->absurd_times)
         message("warning: %" PRIu64 " events are shown when they were recorded, because their "
                 "TRACER_TIME is 0 or over a day away; give it CLOCK_MONOTONIC in nanoseconds",
@@ -94,6 +98,7 @@ static void summarise(struct draft *draft, const struct piece *first,
     summary->start_monotonic_ns = MAX(draft->start, first->clock_shift) - first->clock_shift;
     summary->duration = draft->end - draft->start;
     summary->unmatched_ends = draft->unmatched_ends;
+    summary->wake_arrows = draft->arrows;
     summary->host = first->opening.host;
 }
 
