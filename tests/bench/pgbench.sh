@@ -44,6 +44,7 @@ measure_under() {
 }
 
 # Of the preset's probes, these are the ones that a select-only run fires.
+# shellcheck disable=SC2028 # The escapes are for bpftrace.
 bpftrace_program() {
     local probe at
     at="usdt:$(command -v postgres):postgresql"

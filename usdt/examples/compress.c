@@ -197,15 +197,16 @@ int main(int argc, char **argv)
               stderr);
         return 2;
     }
-    for (long i = 0; i < pool.threads; i++)
+    const long threads = pool.threads;
+    for (long i = 0; i < threads; i++)
         if (pthread_create(&workers[i], NULL, work, &pool))
             abort();
     for (long round = 0; round < pool.rounds; round++)
         for (int i = optind; i < argc; i++)
             submit(&pool, argv[i]);
-    for (long i = 0; i < pool.threads; i++)
+    for (long i = 0; i < threads; i++)
         submit(&pool, NULL);
-    for (long i = 0; i < pool.threads; i++)
+    for (long i = 0; i < threads; i++)
         pthread_join(workers[i], NULL);
 
     printf("compress: %lu bytes became %lu\n", pool.bytes_in, pool.bytes_out);
