@@ -66,8 +66,8 @@ Every command takes *-?* or *--help*, *--usage*, and *-V* or *--version*.
 	Leave out when the target's threads run, wait and wake.
 
 *--stacks*
-	Also record the user stack of each long wait. The target needs frame
-	pointers.
+	Also record the user stack of each long wait. Past its innermost 7 KiB, a
+	stack needs frame pointers.
 
 *-d*, *--duration* _TIME_
 	Stop after this long. A command runs on afterwards.
