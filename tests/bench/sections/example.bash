@@ -1,14 +1,14 @@
 # The zlib example, with its chunks sized for about 100,000 regions a second.
 
 compile compress ../../usdt/examples/compress.c -lz
-cat "$REPOSITORY"/userspace/*/*.c >sources.txt
+for _ in {1..50}; do cat "$REPOSITORY"/userspace/*/*.c; done >sources.txt
 
-# compressing [OPTION...]: the seconds that it takes, whether or not it is traced. It is held back
+# compressing [traced]: the seconds that it takes. It is held back
 # by a first input that is empty and slow to come.
 compressing() {
     # shellcheck disable=SC2016 # for the inner shell
-    hold sh -c 'echo ready; exec ./compress -j 1 -c "$1" -r 100 /dev/stdin sources.txt' sh "$chunk"
-    await "/proc/$target/comm" compress
+    hold sh -c 'echo ready; exec ./compress -j 1 -c "$1" /dev/stdin sources.txt' sh "$chunk"
+    until [[ -e /proc/$target/fd/3 ]] && [[ $(readlink "/proc/$target/fd/3") == *target.in ]]; do sleep 0.005; done
     (($# == 0)) || attach -p "$target"
     local start=$EPOCHREALTIME
     release
