@@ -148,8 +148,6 @@ static void step_heat(char **words)
 
     for (unsigned i = 1; !(TRACER_LOAD_(tracer_this_thread_) >> 32); i++) {
         TRACER_INSTANT(life, "heat", TRACER_NAME(words[0]));
-        /* Under emulation, the tracer's yes is often slow enough to pass for a no. */
-        TRACER_STORE_(tracer_this_module_.refusals, 0);
         if (i % 256 == 0)
             usleep(1000);
         require(now_ns() < deadline, "it never staged");

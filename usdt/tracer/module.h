@@ -21,10 +21,11 @@ struct tracer_home_;
 struct tracer_module_ {
     struct tracer_home_ *home;
     tracer_u64 tokens;
+    tracer_u64 ask_after; /* see tracer_may_call_() */
     tracer_u32 refusals;
     tracer_u32 started;
 };
-TRACER_ASSERT_(sizeof(struct tracer_module_) == 24, "tracer_start_() reserves this");
+TRACER_ASSERT_(sizeof(struct tracer_module_) == 32, "tracer_start_() reserves this");
 
 #define TRACER_IN_MODULE_(name) __asm__(TRACER_SYMBOL_(name)) __attribute__((visibility("hidden")))
 
@@ -117,7 +118,7 @@ __attribute__((constructor(50), used)) static void tracer_start_(void)
     TRACER_ASM_(
         ".ifndef " TRACER_SYMBOL_("module") "\n"
         TRACER_SECTION_(".bss.tracer", "aw", "nobits", TRACER_SYMBOL_("module"))
-        ".balign 8\n" TRACER_DEFINE_(TRACER_SYMBOL_("module"), "object") ".space 24\n.popsection\n"
+        ".balign 8\n" TRACER_DEFINE_(TRACER_SYMBOL_("module"), "object") ".space 32\n.popsection\n"
         TRACER_DEFINE_VARIABLES_
         TRACER_SECTION_(".text.tracer", "ax", "progbits", TRACER_SYMBOL_("module"))
         ".balign 16\n" TRACER_DEFINE_(TRACER_SYMBOL_("deliver"), "function")

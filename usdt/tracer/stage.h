@@ -22,7 +22,8 @@ enum {
     /* A direct event takes about 2 us, so this rate costs a thread about 1%. */
     TRACER_HOT_EVENTS_ = 128,
     TRACER_HOT_MS_ = 25,
-    TRACER_MAX_REFUSALS_ = 3,
+    TRACER_QUICK_RETRIES_ = 2,
+    TRACER_MAX_BACKOFF_ = 4, /* a pause of about a minute */
     TRACER_MAX_PAGE_ = 65536
 };
 
@@ -54,21 +55,30 @@ TRACER_INLINE_ struct tracer_slot *tracer_enter_slot_(void)
 /* A seccomp filter may kill for a system call that the untraced program never makes, and may have
  * been installed a microsecond ago. BPF can see it, but cannot write an answer; so it answers in
  * time, and says no by not returning until the coarse clock has moved. Preemption can only turn a
- * yes into a no. A no stalls the thread for two clock ticks, so a module soon stops asking. */
+ * yes into a no. A no stalls the thread for two clock ticks, so after a few the module asks ever
+ * more rarely. */
 TRACER_INLINE_ tracer_bool_ tracer_may_call_(void)
 {
-    tracer_u64 before;
+    const tracer_u64 first_pause_ns = 250000000;
+    tracer_u64 before = tracer_now_(TRACER_CLOCK_COARSE_), after;
+    tracer_u32 refusals;
 
-    if (TRACER_LOAD_(tracer_this_module_.refusals) >= TRACER_MAX_REFUSALS_)
+    if (before < TRACER_LOAD_(tracer_this_module_.ask_after))
         return 0;
-    before = tracer_now_(TRACER_CLOCK_COARSE_);
     tracer_deliver_(TRACER_CALL_ASK, NULL, 0);
-    if (tracer_now_(TRACER_CLOCK_COARSE_) != before) {
-        __atomic_add_fetch(&tracer_this_module_.refusals, 1, __ATOMIC_RELAXED);
-        return 0;
+    after = tracer_now_(TRACER_CLOCK_COARSE_);
+    if (after == before) {
+        TRACER_STORE_(tracer_this_module_.refusals, 0);
+        return TRACER_LOAD_(tracer_stage_word_.recording) != 0;
     }
-    TRACER_STORE_(tracer_this_module_.refusals, 0);
-    return TRACER_LOAD_(tracer_stage_word_.recording) != 0;
+    refusals = __atomic_fetch_add(&tracer_this_module_.refusals, 1, __ATOMIC_RELAXED);
+    if (refusals >= TRACER_QUICK_RETRIES_) {
+        tracer_u32 step = refusals - TRACER_QUICK_RETRIES_;
+
+        step = step < TRACER_MAX_BACKOFF_ ? step : (tracer_u32)TRACER_MAX_BACKOFF_;
+        TRACER_STORE_(tracer_this_module_.ask_after, after + (first_pause_ns << 2 * step));
+    }
+    return 0;
 }
 
 TRACER_INLINE_ void tracer_unmap_(void *memory, long size)
@@ -89,6 +99,12 @@ TRACER_INLINE_ void tracer_map_once_(void **place, long size, long flags, long a
     if (tracer_syscall_(TRACER_SYS_MADVISE_, mapped, size, advice, 0) != 0 ||
         !TRACER_SWAP_IF_(*place, none, (void *)mapped))
         tracer_unmap_((void *)mapped, size);
+}
+
+TRACER_INLINE_ void tracer_offer_(struct tracer_area *offer)
+{
+    TRACER_STORE_(offer->magic, TRACER_AREA_MAGIC);
+    tracer_deliver_(TRACER_CALL_OFFER, offer, sizeof(*offer));
 }
 
 /* Takes the next step towards having the process's area, and returns it once there is one. */
@@ -112,8 +128,7 @@ TRACER_INLINE_ struct tracer_area *tracer_find_area_(void)
         return NULL;
     area = (struct tracer_area *)(uintptr_t)TRACER_ACQUIRE_(offer->chosen);
     if (!area) {
-        TRACER_STORE_(offer->magic, TRACER_AREA_MAGIC);
-        tracer_deliver_(TRACER_CALL_OFFER, offer, sizeof(*offer));
+        tracer_offer_(offer);
     } else if (TRACER_SWAP_IF_(home->area, none, area) && area != offer) {
         /* Another module's was chosen. Other threads may still be reading our first page. */
         tracer_unmap_((char *)offer + TRACER_MAX_PAGE_, (long)sizeof(*offer) - TRACER_MAX_PAGE_);
@@ -144,9 +159,22 @@ TRACER_INLINE_ int tracer_take_slot_(struct tracer_area *area)
     return -1;
 }
 
+/* Repeats an offer that has had no answer, which takes no system call and so no asking. */
+TRACER_INLINE_ tracer_bool_ tracer_is_waiting_(void)
+{
+    struct tracer_home_ *home = TRACER_ACQUIRE_(tracer_this_module_.home);
+    struct tracer_area *offer = home ? TRACER_ACQUIRE_(home->offer) : NULL;
+
+    if (!offer || TRACER_LOAD_(home->area) || TRACER_LOAD_(offer->chosen))
+        return 0;
+    tracer_offer_(offer);
+    return 1;
+}
+
 TRACER_SHARED_ void tracer_start_staging_(void)
 {
-    struct tracer_area *area = tracer_may_call_() ? tracer_find_area_() : NULL;
+    struct tracer_area *area =
+        !tracer_is_waiting_() && tracer_may_call_() ? tracer_find_area_() : NULL;
     tracer_u32 epoch = area && TRACER_ACQUIRE_(area->epoch) ? tracer_epoch_(area) : 0;
     int slot = epoch ? tracer_take_slot_(area) : -1;
 
