@@ -62,7 +62,7 @@ start_another() {
     start_target puppet wait ready load "$FIRST" repeat 100000 [ call 1 nap 1 ]
     start_tracer -p "$target" -o out.trc
     step
-    wait_for out.trc 'first$|first[^.]'
+    wait_for out.trc 'first($|[^.]|\.[^s])' # the site's name, and not first.so
     stop_tracer
     convert
     (($(counts first) > 0))
