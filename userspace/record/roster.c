@@ -226,28 +226,27 @@ void roster_bind_slot(struct thread *thread, uint64_t address)
         thread->area = area_hold(area);
 }
 
+static void free_thread(struct thread *thread)
+{
+    unbind_slot(thread);
+    thread->process->thread_count--;
+    free(thread);
+}
+
 void roster_remove_thread(struct roster *roster, struct thread *thread, uint64_t time)
 {
     if (thread->slot)
         area_free_slot(thread->area, thread->slot);
-    unbind_slot(thread);
     roster->departures[roster->departure_count++ % ROSTER_DEPARTURES] =
         (struct departure){*thread, *thread->process, time};
-    thread->process->thread_count--;
     HASH_DELETE(hh, roster->threads, thread);
-    free(thread);
+    free_thread(thread);
 }
 
 void roster_clear(struct roster *roster)
 {
-    struct thread *thread;
-    struct thread *next;
-
     /* Live threads are still staging, so their slots stay theirs. */
-    HASH_ITER (hh, roster->threads, thread, next) {
-        unbind_slot(thread);
-        roster_remove_thread(roster, thread, 0);
-    }
+    HASH_FREE_ALL(roster->threads, free_thread);
     roster_each_process (process, roster)
         roster_end_process(roster, process, 1);
     roster_prune(roster, UINT64_MAX);
