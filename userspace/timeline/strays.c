@@ -95,6 +95,7 @@ static void join(struct draft *draft, struct meeting *meeting, const struct mome
 {
     const struct moment *begin = &meeting->begin.moment;
 
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): held_set() gave it its site */
     draft->may_overlap |= begin->site->kind == CAPTURE_SITE_BEGIN && begin->thread == end->thread;
     draft_add_region(draft, begin, end);
     meeting->has_begin = false;

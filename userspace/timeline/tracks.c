@@ -96,7 +96,7 @@ static void build_groups(struct builder *builder)
             add_group(builder, (struct timeline_group){i, take_id(builder, process->pid), false,
                                                        process->name, process->host.text});
     }
-    for (uint32_t i = 0; i < catalog->resources.count; i++) {
+    for (uint32_t i = 0; i < builder->resources.count; i++) {
         const struct resource *resource = builder->resources.items[i];
 
         if (starts_device(builder, i))
