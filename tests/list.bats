@@ -141,6 +141,27 @@ for place in sys.argv[1:] * 20:
 PYTHON
 }
 
+@test "a sparse file's vast tables are refused without being read" {
+    python3 - <<'PYTHON'
+import struct
+whole = open("other.so", "rb").read()
+table, = struct.unpack_from("<Q", whole, 40)
+names, = struct.unpack_from("<H", whole, 62)
+SIZE_FIELD = 32
+for name, changes in (("names", [("<Q", table + 64 * names + SIZE_FIELD, 600 << 20)]),
+                      ("sections", [("<H", 60, 0), ("<Q", table + SIZE_FIELD, 2 << 20)])):
+    damaged = bytearray(whole)
+    for layout, offset, value in changes:
+        struct.pack_into(layout, damaged, offset, value)
+    with open(name, "wb") as file:
+        file.write(damaged)
+        file.truncate(1 << 30)
+PYTHON
+    for name in names sections; do
+        fails 1 "$name is a malformed ELF file" "$name"
+    done
+}
+
 @test "5,000 sites in 500 categories are all listed and recorded" {
     begin_recording_test
     {

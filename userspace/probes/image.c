@@ -12,10 +12,12 @@
 #endif
 
 #define MAX_NOTES_SIZE (256 * MIB)
+#define MAX_NAMES_SIZE (16 * MIB)
 #define MAX_STRING (64 * KIB)
 
 enum {
-    MAX_SEGMENTS = 1024
+    MAX_SEGMENTS = 1024,
+    MAX_SECTIONS = 1 << 17,
 };
 
 static int read_segments(struct image *image)
@@ -35,6 +37,17 @@ static int read_segments(struct image *image)
     return 0;
 }
 
+/* libelf takes memory for every section as it opens a file, and a sparse one can claim billions.
+ * A count that does not fit in the header is the first section's size. */
+static bool has_too_many_sections(int fd, const Elf64_Ehdr *header)
+{
+    Elf64_Shdr first;
+
+    return header->e_shnum == 0 && header->e_shoff &&
+           pread(fd, &first, sizeof(first), (off_t)header->e_shoff) == sizeof(first) &&
+           first.sh_size > MAX_SECTIONS;
+}
+
 /* libelf takes a table that lies past the end of the file for an empty one. */
 static bool has_sound_sections(const struct image *image, const GElf_Ehdr *header)
 {
@@ -44,28 +57,29 @@ static bool has_sound_sections(const struct image *image, const GElf_Ehdr *heade
     if (header->e_shoff == 0)
         return true;
     return elf_getshdrnum(image->elf, &count) == 0 && count > 0 &&
-           elf_getshdrstrndx(image->elf, &names) == 0 && elf_strptr(image->elf, names, 0);
+           elf_getshdrstrndx(image->elf, &names) == 0 &&
+           image_has_strings(image, names, MAX_NAMES_SIZE);
 }
 
 int image_open(struct image *image, int fd)
 {
-    GElf_Ehdr header;
-    char magic[SELFMAG] = "";
-    int error = -EBADMSG;
+    Elf64_Ehdr header = {0};
+    ssize_t size = pread(fd, &header, sizeof(header), 0);
 
-    *image = (struct image){.fd = fd};
-    if (pread(fd, magic, sizeof(magic), 0) < 0 || memcmp(magic, ELFMAG, SELFMAG) != 0)
+    *image = (struct image){.fd = fd, .machine = header.e_machine};
+    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
         return -ENOEXEC;
+    if (size != sizeof(header))
+        return -EBADMSG;
+    if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB ||
+        (header.e_type != ET_EXEC && header.e_type != ET_DYN))
+        return -ENOEXEC;
+    if (has_too_many_sections(fd, &header))
+        return -EBADMSG;
+
     elf_version(EV_CURRENT);
     image->elf = elf_begin(fd, ELF_C_READ, NULL);
-    if (image->elf && gelf_getehdr(image->elf, &header)) {
-        image->machine = header.e_machine;
-        if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB ||
-            (header.e_type != ET_EXEC && header.e_type != ET_DYN))
-            error = -ENOEXEC;
-        else if (has_sound_sections(image, &header))
-            error = read_segments(image);
-    }
+    int error = image->elf && has_sound_sections(image, &header) ? read_segments(image) : -EBADMSG;
     if (error)
         image_close(image);
     return error;
@@ -81,6 +95,15 @@ void image_close(struct image *image)
 bool image_is_native(const struct image *image)
 {
     return image->machine == NATIVE_MACHINE;
+}
+
+/* libelf reads a table whole, inflates it, and searches back from its end for a NUL at each use. */
+bool image_has_strings(const struct image *image, size_t index, uint64_t max_size)
+{
+    GElf_Shdr header;
+
+    return gelf_getshdr(elf_getscn(image->elf, index), &header) && header.sh_size <= max_size &&
+           !(header.sh_flags & SHF_COMPRESSED) && elf_strptr(image->elf, index, header.sh_size - 1);
 }
 
 Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header)

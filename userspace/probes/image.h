@@ -27,6 +27,9 @@ void image_close(struct image *image);
 /* Whether its code is for the processor that we run on. */
 bool image_is_native(const struct image *image);
 
+/* Whether that section is a table of strings that is safe to give to elf_strptr(). */
+bool image_has_strings(const struct image *image, size_t index, uint64_t max_size);
+
 /* The first section of that name, or NULL. */
 Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header);
 

@@ -12,13 +12,11 @@ enum {
 static Elf_Data *find_table(const struct image *image, const char *name, size_t *strings)
 {
     GElf_Shdr header;
-    GElf_Shdr strings_header;
     Elf_Scn *section = image_section(image, name, &header);
 
     if (!section || (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM) ||
         header.sh_size > MAX_TABLE_SIZE || header.sh_flags & SHF_COMPRESSED ||
-        !gelf_getshdr(elf_getscn(image->elf, header.sh_link), &strings_header) ||
-        strings_header.sh_size > MAX_TABLE_SIZE || strings_header.sh_flags & SHF_COMPRESSED)
+        !image_has_strings(image, header.sh_link, MAX_TABLE_SIZE))
         return NULL;
     *strings = header.sh_link;
     return elf_getdata(section, NULL);
