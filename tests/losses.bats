@@ -62,6 +62,19 @@ loses_exactly() {
     loses_exactly direct auto
 }
 
+@test "losses before -d are counted though the thread loses more after it, and ends" {
+    start_target flood direct
+    start_tracer -p "$target" -o out.trc -b 64K --delivery direct -d 2s
+    kill -STOP "$tracer"
+    step "pause 0"
+    step "pause 1"
+    sleep 2
+    finish_target
+    kill -CONT "$tracer"
+    wait "$tracer"
+    (($(summary events) + $(summary lost) >= $(said fired) / 3))
+}
+
 @test "the counts hold when the target ends while the tracer is stalled" {
     for mode in hot direct; do
         start "$mode" auto

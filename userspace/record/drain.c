@@ -125,6 +125,13 @@ static void note_exec(struct drain *drain, struct process *process, const struct
     }
 }
 
+/* BPF knows only when the last was dropped, so drops that run past the stop all count. */
+static void take_drops(struct drain *drain, struct thread *thread, const struct ring_thread *state)
+{
+    if (!drain->journal->full || state->dropped_at <= drain->journal->stop)
+        tally_drops(&drain->tally, thread, state->dropped, state->dropped_at);
+}
+
 static void end_thread(struct drain *drain, const struct ring_thread *state)
 {
     struct thread *thread = learn_thread(drain, state);
@@ -141,8 +148,7 @@ static void end_thread(struct drain *drain, const struct ring_thread *state)
                 collect_remains(drain, other, state->ended_at);
     tally_mark(thread);
     tally_collect(&drain->tally, thread);
-    if (state->dropped_at <= drain->journal->stop)
-        tally_drops(&drain->tally, thread, state->dropped, state->dropped_at);
+    take_drops(drain, thread, state);
     tally_settle(&drain->tally, thread, state->ended_at);
     /* A process that never fired has no place in the capture. */
     if (process->in_capture && state->ended_at <= drain->journal->stop &&
@@ -287,8 +293,7 @@ static void apply_states(struct drain *drain, enum drain_purpose purpose, uint64
         if (state->ending != RING_RUNNING) {
             end_thread(drain, state);
         } else if (thread) {
-            if (!drain->journal->full || state->dropped_at <= drain->journal->stop)
-                tally_drops(&drain->tally, thread, state->dropped, state->dropped_at);
+            take_drops(drain, thread, state);
             if (purpose == DRAIN_SNAPSHOT && state->wait.off)
                 array_push(&drain->waiting, *state);
             else if (purpose != DRAIN_ROUTINE && state->wait.off)
