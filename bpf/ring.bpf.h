@@ -32,12 +32,12 @@ static __always_inline __u64 ring_fill(void)
     return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
 }
 
-/* Waking the tracer costs more than an event, so only the record that crosses the threshold does
- * it. `size` leaves out the ring's own header. */
+/* Waking the tracer costs more than an event, so only a record that crosses a multiple of the
+ * threshold does it. Any multiple: two CPUs can read one fill, and cross the first only together.
+ * `size` leaves out the ring's own header. */
 static __always_inline __u64 wakeup_flag(__u64 fill, __u64 size)
 {
-    bool crosses = fill < settings.wake_threshold &&
-                   fill + size + BPF_RINGBUF_HDR_SZ >= settings.wake_threshold;
+    bool crosses = (fill ^ (fill + size + BPF_RINGBUF_HDR_SZ)) >= settings.wake_threshold;
 
     return crosses ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
 }

@@ -14,11 +14,12 @@ enum {
 
 /* Set before the programs are loaded. */
 struct ring_settings {
-    long long clock_offset;    /* of the tracer's time namespace */
-    tracer_u64 pid_namespace;  /* the inode number of the tracer's */
-    tracer_u64 event_room;     /* events may fill the ring this far; the rest is for bookkeeping */
-    tracer_u64 wake_threshold; /* the tracer is woken when the ring fills this far */
-    tracer_u64 long_wait;      /* a longer one gets its stack; 0 without --stacks */
+    long long clock_offset;   /* of the tracer's time namespace */
+    tracer_u64 pid_namespace; /* the inode number of the tracer's */
+    tracer_u64 event_room;    /* events may fill the ring this far; the rest is for bookkeeping */
+    tracer_u64
+        wake_threshold;   /* a power of two; the tracer is woken when the ring fills this far */
+    tracer_u64 long_wait; /* a longer one gets its stack; 0 without --stacks */
     tracer_u32 follow;
     tracer_u32 usdt; /* other programs' probes are recorded, and a fork may call for new links */
 };
