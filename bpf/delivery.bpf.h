@@ -52,6 +52,18 @@ struct slot_state {
     __u64 token_base;
 };
 
+/* A slot's pages can leave the page tables, as by a swap or a NUMA scan. They are brought back
+ * first: a fault under a reservation would stall the ring for every thread. */
+static __always_inline void bring_in(const struct tracer_slot *slot, __u64 words)
+{
+    const __u64 page = 4096;
+    __u64 end = offsetof(struct tracer_slot, words) + words * sizeof(slot->words[0]);
+    char byte;
+
+    for (__u64 at = page; at < sizeof(*slot) && at < end; at += page)
+        bpf_copy_from_user(&byte, 1, (const char *)slot + at);
+}
+
 /* Sends what the ring has not had of the thread's slot. False if it could not. */
 static __noinline bool send_staged(struct ring_thread *thread, const struct ring_delivery *origin)
 {
@@ -59,7 +71,7 @@ static __noinline bool send_staged(struct ring_thread *thread, const struct ring
     struct ring_delivery head = *origin;
     struct slot_state state;
 
-    if (bpf_probe_read_user(&state, sizeof(state), slot) != 0) {
+    if (bpf_copy_from_user(&state, sizeof(state), slot) != 0) {
         count(&counters.dropped_staged, TRACER_SLOT_WORDS / TRACER_BARE_WORDS);
         return false;
     }
@@ -78,6 +90,7 @@ static __noinline bool send_staged(struct ring_thread *thread, const struct ring
     head.size = offset + words <= TRACER_SLOT_WORDS && words <= TRACER_SLOT_WORDS ? words * 8 : 0;
     head.address = thread->slot;
     head.token_base = state.token_base;
+    bring_in(slot, offset + words);
     if (!thread->announced || !send_payload(&head, &slot->words[offset])) {
         count(&counters.dropped_staged, head.count);
         count(&counters.drops, 1);
@@ -108,7 +121,7 @@ static __always_inline bool ready_for_direct(struct ring_thread *thread,
     return thread->announced && (!thread->slot || send_staged(thread, head));
 }
 
-SEC("uprobe")
+SEC("uprobe.s")
 int on_delivery(struct pt_regs *regs)
 {
     __u64 call = FIRST_ARGUMENT(regs);
@@ -116,7 +129,7 @@ int on_delivery(struct pt_regs *regs)
     struct ring_delivery head = {.time = now(), .address = SECOND_ARGUMENT(regs)};
 
     if (call == TRACER_CALL_ASK) {
-        answer_sandbox_question();
+        answer_question(head.address);
         return 0;
     }
     struct ring_thread *thread = current_thread();

@@ -1,5 +1,5 @@
-/* Answers a thread that asks whether its seccomp filter lets it set up staging.
- * The answer is in how long it takes: see tracer_may_call_() in usdt/tracer/stage.h. */
+/* Answers a thread that asks whether its seccomp filter lets it set up staging, or a slot is its.
+ * The answer is in how long it takes: see tracer_ask_() in usdt/tracer/stage.h. */
 #pragma once
 
 #include "machine.bpf.h"
@@ -48,13 +48,21 @@ static long refusal_is_over(__u32 round, struct refusal *refusal)
     return time >= refusal->until;
 }
 
-static __always_inline void answer_sandbox_question(void)
+/* A thread that we do not know may be another tracer's. */
+static __always_inline bool may_own(struct task_struct *task, __u64 slot)
+{
+    struct ring_thread *thread = thread_of(task);
+
+    return !thread || thread->slot == slot;
+}
+
+static __always_inline void answer_question(__u64 slot)
 {
     struct task_struct *task = (struct task_struct *)bpf_get_current_task();
 
-    if (may_stage(task))
+    if (slot ? may_own(task, slot) : may_stage(task))
         return;
-    if (member_of(task))
+    if (!slot && member_of(task))
         counters.sandboxed = visible_pid(task);
 
     struct refusal refusal = {bpf_jiffies64() + REFUSAL_TICKS - 1, 0};

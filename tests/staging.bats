@@ -82,6 +82,27 @@ shape() {
     finish_target
 }
 
+@test "a direct event follows staged ones whose slot has been paged out" {
+    trace -- stress paged_out
+    recorded_all
+    ticks_are 0 310
+}
+
+@test "a thread does not inherit the slot of a dead one with its id" {
+    start_target unshare --pid --kill-child --mount-proc stress namesakes
+    start_tracer -f -p "$target" -o out.trc
+    step staging
+    kill -STOP "$tracer"
+    step ended
+    kill -CONT "$tracer"
+    finish_target
+    wait "$tracer"
+    convert
+    same "$(said tid0) $(said tid1) $(count tick)" "700 700 6000"
+    recorded_all
+    ticks_are 0 3000
+}
+
 anonymous_kib() {
     awk '$1 == "RssAnon:" { print $2 }' "/proc/$1/status"
 }

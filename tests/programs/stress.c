@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 
@@ -135,6 +136,46 @@ static void demoted(void)
     printf("batching %d\n", is_staging());
 }
 
+/* Its slot leaves the page tables, as by a swap. It then fires as from a module where it is cold.
+ */
+static void paged_out(void)
+{
+    fired += warm_up() + 310;
+    fire(0, 300);
+    madvise(tracer_this_module_.home->area->slots, sizeof(struct tracer_slot), MADV_DONTNEED);
+    tracer_this_thread_ = 0;
+    fire(300, 310);
+}
+
+static void *namesake(void *tid)
+{
+    *(pid_t *)tid = gettid();
+    fire(0, 3000);
+    fired += 3000;
+    return NULL;
+}
+
+/* Two hot threads get one id, in turn. It needs a PID namespace of its own. */
+static void namesakes(void)
+{
+    fired += warm_up();
+    say_and_wait("staging");
+    for (int i = 0; i < 2; i++) {
+        FILE *last = fopen("/proc/sys/kernel/ns_last_pid", "w");
+        pthread_t thread;
+        pid_t tid;
+
+        fputs("699", last);
+        fclose(last);
+        pthread_create(&thread, NULL, namesake, &tid);
+        pthread_join(thread, NULL);
+        while (tgkill(getpid(), tid, 0) == 0)
+            usleep(1000);
+        printf("tid%d %d\n", i, tid);
+    }
+    say_and_wait("ended");
+}
+
 /* Fires slowly, and says how much shared memory that has cost. */
 static void cold(void)
 {
@@ -157,9 +198,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"interrupted", interrupted}, {"forked", forked},     {"churn", churn},
-                 {"threads", threads},         {"sessions", sessions}, {"cold", cold},
-                 {"demoted", demoted}};
+    } cases[] = {{"interrupted", interrupted}, {"forked", forked},       {"churn", churn},
+                 {"threads", threads},         {"sessions", sessions},   {"cold", cold},
+                 {"demoted", demoted},         {"paged_out", paged_out}, {"namesakes", namesakes}};
 
     say_and_wait("ready");
     for (size_t i = 0; argc == 2 && i < sizeof(cases) / sizeof(cases[0]); i++)

@@ -121,7 +121,7 @@ enum tracer_call {
     TRACER_CALL_TAKE,   /* a slot that is the thread's from now on */
     TRACER_CALL_OFFER,  /* an area that the tracer should map and answer */
     TRACER_CALL_NAME,   /* a struct tracer_name for this thread */
-    TRACER_CALL_ASK     /* may this thread make system calls? See tracer_may_call_(). */
+    TRACER_CALL_ASK     /* is the slot this thread's? Without one: may it make system calls? */
 };
 
 /* ---- Staging ---- */
@@ -139,8 +139,10 @@ struct tracer_slot {
     tracer_u64 first;  /* number of the event at words[0]; changes before `words` is reused */
     tracer_u64 cursor; /* number of the next event << TRACER_CURSOR_SHIFT | words in use */
     tracer_u64 token_base;
-    tracer_u64 busy; /* a probe is writing; one in a signal handler must go direct */
-    tracer_u64 unused[4];
+    tracer_u64 busy;      /* a probe is writing; one in a signal handler must go direct */
+    tracer_u64 ask_after; /* these two pace a thread that asks whether the slot is its own */
+    tracer_u32 refusals;
+    tracer_u32 unused[5];
     tracer_u64 words[TRACER_SLOT_WORDS];
 };
 TRACER_ASSERT_(sizeof(struct tracer_slot) == 16384, "slots are whole pages");

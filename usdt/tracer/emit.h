@@ -118,12 +118,6 @@ TRACER_INLINE_ tracer_u64 tracer_send_direct_(struct tracer_event_ event, tracer
 /* Sends a full slot, and returns the cursor of the empty one. */
 TRACER_INLINE_ tracer_u64 tracer_flush_(struct tracer_slot *slot, tracer_u64 cursor)
 {
-    const unsigned page_words = 512;
-    unsigned i;
-
-    /* BPF cannot take a page fault, as after a swap or a NUMA scan. */
-    for (i = 0; i < TRACER_SLOT_WORDS; i += page_words)
-        (void)*(volatile tracer_u64 *)&slot->words[i];
     tracer_deliver_(TRACER_CALL_BATCH, slot, 0);
     cursor &= ~(tracer_u64)TRACER_CURSOR_WORDS_MASK;
     TRACER_STORE_(slot->first, cursor >> TRACER_CURSOR_SHIFT);

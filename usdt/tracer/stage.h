@@ -52,33 +52,45 @@ TRACER_INLINE_ struct tracer_slot *tracer_enter_slot_(void)
     return slot;
 }
 
-/* A seccomp filter may kill for a system call that the untraced program never makes, and may have
- * been installed a microsecond ago. BPF can see it, but cannot write an answer; so it answers in
- * time, and says no by not returning until the coarse clock has moved. Preemption can only turn a
- * yes into a no. A no stalls the thread for two clock ticks, so after a few the module asks ever
- * more rarely. */
-TRACER_INLINE_ tracer_bool_ tracer_may_call_(void)
+/* BPF cannot write an answer; so it answers in time, and says no by not returning until the coarse
+ * clock has moved. Preemption can only turn a yes into a no. A no stalls the thread for two clock
+ * ticks, so after a few the question is put ever more rarely. */
+TRACER_INLINE_ tracer_bool_ tracer_ask_(const struct tracer_slot *about, tracer_u32 *refusals,
+                                        tracer_u64 *ask_after)
 {
     const tracer_u64 first_pause_ns = 250000000;
     tracer_u64 before = tracer_now_(TRACER_CLOCK_COARSE_), after;
-    tracer_u32 refusals;
+    tracer_u32 count;
 
-    if (before < TRACER_LOAD_(tracer_this_module_.ask_after))
+    if (before < TRACER_LOAD_(*ask_after))
         return 0;
-    tracer_deliver_(TRACER_CALL_ASK, NULL, 0);
+    tracer_deliver_(TRACER_CALL_ASK, about, 0);
     after = tracer_now_(TRACER_CLOCK_COARSE_);
     if (after == before) {
-        TRACER_STORE_(tracer_this_module_.refusals, 0);
+        TRACER_STORE_(*refusals, 0);
         return TRACER_LOAD_(tracer_stage_word_.recording) != 0;
     }
-    refusals = __atomic_fetch_add(&tracer_this_module_.refusals, 1, __ATOMIC_RELAXED);
-    if (refusals >= TRACER_QUICK_RETRIES_) {
-        tracer_u32 step = refusals - TRACER_QUICK_RETRIES_;
+    count = __atomic_fetch_add(refusals, 1, __ATOMIC_RELAXED);
+    if (count >= TRACER_QUICK_RETRIES_) {
+        tracer_u32 step = count - TRACER_QUICK_RETRIES_;
 
         step = step < TRACER_MAX_BACKOFF_ ? step : (tracer_u32)TRACER_MAX_BACKOFF_;
-        TRACER_STORE_(tracer_this_module_.ask_after, after + (first_pause_ns << 2 * step));
+        TRACER_STORE_(*ask_after, after + (first_pause_ns << 2 * step));
     }
     return 0;
+}
+
+/* A seccomp filter may kill for a system call that the untraced program never makes, and may have
+ * been installed a microsecond ago. BPF can see it. */
+TRACER_INLINE_ tracer_bool_ tracer_may_call_(void)
+{
+    return tracer_ask_(NULL, &tracer_this_module_.refusals, &tracer_this_module_.ask_after);
+}
+
+/* A slot under this thread's id may be that of a dead thread, which the tracer has yet to free. */
+TRACER_INLINE_ tracer_bool_ tracer_owns_(struct tracer_slot *slot)
+{
+    return tracer_ask_(slot, &slot->refusals, &slot->ask_after);
 }
 
 TRACER_INLINE_ void tracer_unmap_(void *memory, long size)
@@ -144,7 +156,7 @@ TRACER_INLINE_ int tracer_take_slot_(struct tracer_area *area)
 
     for (i = 0; i < TRACER_SLOTS; i++)
         if (TRACER_LOAD_(area->owners[i]) == tid)
-            return i;
+            return tracer_owns_(&area->slots[i]) ? i : -1;
     for (i = 0; i < TRACER_SLOTS; i++) {
         tracer_u32 owner = TRACER_LOAD_(area->owners[i]);
 

@@ -95,6 +95,8 @@ void area_free_slot(struct area *area, struct tracer_slot *slot)
     STORE(slot->first, 0);
     STORE(slot->cursor, 0);
     STORE(slot->busy, 0);
+    STORE(slot->ask_after, 0);
+    STORE(slot->refusals, 0);
     STORE(area->memory->owners[slot - area->memory->slots], 0);
 }
 
