@@ -34,6 +34,21 @@ start_another() {
     same "$(counts old young youngest parent gap)" "2 3 4 5 0"
 }
 
+has_no_memory() { ! grep -q . "/proc/$1/maps"; }
+has_ended() { ! kill -0 "$1" 2>/dev/null; }
+
+# The first process of a PID namespace stays in its exit until the others have been waited for.
+@test "-f does not wait for ever for a child that was already exiting" {
+    start_target unshare --pid puppet fork [ nap 99999 ] fork [ nap 99999 ] wait ready fire parent 5
+    read -r first _ <"/proc/$target/task/$target/children" || true
+    kill -KILL "$first"
+    eventually has_no_memory "$first"
+    start_tracer -f -p "$target" -o out.trc
+    finish_target
+    eventually has_ended "$tracer"
+    same "$(summary events)" 10
+}
+
 @test "-f on a shell without probes records the programs that it starts, and marks their gaps" {
     trace -f -- sh -c 'echo ready; read -r line; puppet until on fire work 3; true'
     same "$(counts work) $(unarmed)" "3 puppet"

@@ -18,6 +18,7 @@
 enum {
     SHORT_PATH = 96,
     COMM_LENGTH = 15,
+    STAT_SIZE = 1024,
 };
 
 static int open_directory(pid_t pid)
@@ -95,14 +96,29 @@ void procfs_complain(pid_t pid, int error)
         message("cannot look into process %d: %s; " PROCFS_ACCESS_REMEDY, pid, strerror(-error));
 }
 
+/* A field of a stat file's text, numbered as in proc(5), from the third on; 0 if there is none. */
+static uint64_t stat_field(const char *stat, int wanted)
+{
+    const char *at = strrchr(stat, ')');
+
+    for (int field = 3; at && field <= wanted; field++)
+        at = strchr(at + 1, ' ');
+    return at ? strtoull(at, NULL, 10) : 0;
+}
+
+/* A thread can take long to exit, and it is past the tracepoint well before it is a zombie. */
 static bool is_live(const struct procfs *procfs, pid_t tid)
 {
+    enum {
+        FLAGS_FIELD = 9,
+        EXITING = 0x4
+    };
     char path[SHORT_PATH];
-    char state[2];
+    char stat[STAT_SIZE];
 
-    snprintf(path, sizeof(path), "task/%d/status", tid);
-    return read_status(procfs->directory, path, "State", state, sizeof(state)) == 0 &&
-           state[0] != 'Z' && state[0] != 'X';
+    snprintf(path, sizeof(path), "task/%d/stat", tid);
+    return file_read_text(procfs->directory, path, stat, sizeof(stat)) > 0 &&
+           !(stat_field(stat, FLAGS_FIELD) & EXITING);
 }
 
 /* The next entry of a directory that is a number, or 0. */
@@ -157,18 +173,10 @@ bool procfs_is_in_exec(const struct procfs *procfs)
         SIZE_FIELD = 23,
         CODE_FIELD = 26
     };
-    char stat[1024];
-    bool has_memory = false;
+    char stat[STAT_SIZE];
 
     file_read_text(procfs->directory, "stat", stat, sizeof(stat));
-    const char *at = strrchr(stat, ')');
-    for (int field = 3; at && (at = strchr(at + 1, ' ')); field++) {
-        if (field == SIZE_FIELD)
-            has_memory = at[1] != '0';
-        if (field == CODE_FIELD)
-            return has_memory && at[1] == '0';
-    }
-    return false;
+    return stat_field(stat, SIZE_FIELD) && !stat_field(stat, CODE_FIELD);
 }
 
 int procfs_thread_name(const struct procfs *procfs, pid_t tid, char *name, size_t size)
