@@ -11,13 +11,26 @@ static bool overlap(const struct placement *a, const struct placement *b)
     return a->start < b->start + b->size && b->start < a->start + a->size;
 }
 
+/* Records of different threads arrive a little out of order. */
+static void backdate(struct space *space, struct placement *placement, uint64_t time)
+{
+    array_each (known, &space->placements)
+        if (overlap(known, placement) && known->until == placement->since)
+            known->until = time;
+    placement->since = time;
+}
+
 void space_place(struct space *space, struct module *module, uint64_t bias, uint64_t time)
 {
     struct placement fresh = placement_of(module, bias);
 
-    array_each (known, &space->placements)
-        if (known->module == module && known->start == fresh.start && known->until > time)
+    array_each (known, &space->placements) {
+        if (known->module == module && known->start == fresh.start && known->until > time) {
+            if (time < known->since)
+                backdate(space, known, time);
             return;
+        }
+    }
     array_each (known, &space->placements) {
         if (overlap(known, &fresh)) {
             known->until = known->until < time ? known->until : time;
