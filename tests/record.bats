@@ -103,6 +103,20 @@ FILES
     done
 }
 
+@test "--max-size stops cleanly amid sites that have not fired before" {
+    {
+        echo '#include "hot.h"'
+        echo 'int main(void) { say_and_wait("ready"); warm_up();'
+        for site in {1..100}; do printf 'TRACER_INSTANT(test, "%04000d");\n' "$site"; done
+        echo '}'
+    } >wordy.c
+    cc -D_GNU_SOURCE -I"$REPOSITORY/usdt" -I"$PROGRAMS" wordy.c -o wordy
+    trace --max-size 300k -- ./wordy
+    has "$(cat tracer.log)" "stopped at --max-size"
+    same "$(jq .metadata.complete out.json)" true
+    same "$(jq '[.traceEvents[] | select(.cat == "test")] | length' out.json)" "$(summary events)"
+}
+
 @test "a disk that fills stops the recording, and what was written is whole" {
     small_disk 512k
     start_target ticker

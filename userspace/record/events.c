@@ -152,9 +152,9 @@ static struct position write_stretch(struct journal *journal, struct thread *thr
     return at;
 }
 
-/* Finds the stretch's module, and has the site defined. */
+/* Finds the stretch's module, and has the site defined, with room for the `words` that are left. */
 static bool find_sites(struct journal *journal, const struct thread *thread, uint64_t address,
-                       uint64_t time, struct stretch *stretch)
+                       uint64_t time, size_t words, struct stretch *stretch)
 {
     const struct placement *placement = space_find(&thread->process->space, address, time);
 
@@ -167,7 +167,8 @@ static bool find_sites(struct journal *journal, const struct thread *thread, uin
         stretch->latest = placement->until - 1;
     return site_in(stretch, address) ||
            journal_define_site(journal, placement->module,
-                               (address - placement->start) / sizeof(struct tracer_site));
+                               (address - placement->start) / sizeof(struct tracer_site),
+                               ENCODED_SIZE(words));
 }
 
 /* Finds the stretch that starts at this record. */
@@ -192,8 +193,9 @@ static enum outcome find_stretch(struct journal *journal, struct clock *clock,
     stretch->earliest = time > floor ? time : floor;
 
     uint64_t address = site_address(at.record, length);
-    if (address && !journal->full && !find_sites(journal, thread, address, time, stretch))
-        return DAMAGED;
+    if (address && !journal->full &&
+        !find_sites(journal, thread, address, time, (size_t)(at.end - at.record), stretch))
+        return !journal->full ? DAMAGED : time > journal->stop ? LATE : SOUND;
     if (stretch->latest < stretch->earliest)
         stretch->latest = stretch->earliest;
     return SOUND;
@@ -217,25 +219,25 @@ void events_write(struct journal *journal, struct clock *clock, struct thread *t
         at = next(at);
     while (at.index < batch->count &&
            (outcome = find_stretch(journal, clock, thread, batch, at, &stretch)) == SOUND) {
-        struct position after =
-            journal->full ? next(at) : write_stretch(journal, thread, batch, &stretch, at);
-
+        if (journal->full) {
+            thread->unwritten++;
+            at = next(at);
+            continue;
+        }
+        struct position after = write_stretch(journal, thread, batch, &stretch, at);
         if (after.index == at.index) {
             outcome = DAMAGED;
             break;
         }
+        *(batch->staged ? &journal->totals.batched : &journal->totals.direct) +=
+            after.index - at.index;
+        if (thread->time > journal->latest)
+            journal->latest = thread->time;
         at = after;
     }
 
-    uint64_t sound = at.index - batch->skip;
-    uint64_t damaged = outcome == DAMAGED ? batch->count - at.index : 0;
-    if (journal->full) {
-        thread->unwritten += sound + damaged;
-        return;
-    }
-    *(batch->staged ? &journal->totals.batched : &journal->totals.direct) += sound;
-    if (damaged)
-        journal_gap(journal, thread, CAPTURE_GAP_DAMAGED, damaged, thread->time);
-    if (thread->time > journal->latest)
-        journal->latest = thread->time;
+    if (outcome == DAMAGED && journal->full)
+        thread->unwritten += batch->count - at.index;
+    else if (outcome == DAMAGED)
+        journal_gap(journal, thread, CAPTURE_GAP_DAMAGED, batch->count - at.index, thread->time);
 }

@@ -2,6 +2,8 @@
 
 /* For the closing chunk, and for saying who lost what on the way there. */
 #define ENDING_ROOM 2048U
+/* For all of a site's definition but its text. */
+#define SITE_NUMBERS 128U
 
 void journal_open(struct journal *journal, struct capture_sink sink, uint64_t start)
 {
@@ -71,13 +73,25 @@ static enum capture_event_kind event_kind_of(const struct tracer_site *site)
     return site->kind == TRACER_KIND_END ? CAPTURE_EVENT_END : CAPTURE_EVENT_BEGIN;
 }
 
-bool journal_define_site(struct journal *journal, struct module *module, size_t index)
+/* The most that its definition takes. */
+static size_t size_of(const struct site_text *text, uint8_t value_count)
+{
+    size_t size = strlen(text->category) + strlen(text->name) + strlen(text->file) + SITE_NUMBERS;
+
+    for (uint8_t i = 0; i < value_count; i++)
+        size += strlen(text->fields[i].key);
+    return size;
+}
+
+bool journal_define_site(struct journal *journal, struct module *module, size_t index, size_t then)
 {
     const struct tracer_site *entry = &module->sites.entries[index];
     struct module_site *state = &module->states[index];
     struct site_text text;
 
     if (sites_read_text(&module->sites, &module->image, index, &text))
+        return false;
+    if (!journal_has_room(journal, size_of(&text, entry->value_count) + then))
         return false;
     *state = (struct module_site){state->id ? state->id : ++journal->last_site_id, journal->edition,
                                   event_kind_of(entry), entry->value_count, 0};

@@ -35,8 +35,9 @@ void journal_new_edition(struct journal *journal);
 bool journal_has_room(struct journal *journal, size_t bytes);
 
 void journal_define_thread(struct journal *journal, struct thread *thread);
-/* False if the entry is no event's, or its text cannot be read. */
-bool journal_define_site(struct journal *journal, struct module *module, size_t index);
+/* False if the entry is no event's, its text cannot be read, or it would leave no room for `then`
+ * more bytes. */
+bool journal_define_site(struct journal *journal, struct module *module, size_t index, size_t then);
 
 /* Counts events that are missing from a thread, between its last one and `until`. */
 void journal_gap(struct journal *journal, struct thread *thread, enum capture_gap_cause cause,
