@@ -111,6 +111,21 @@ has_ended() { ! kill -0 "$1" 2>/dev/null; }
     same "$(counts work bystander) $(said older another.log)" "3 0 off"
 }
 
+@test "a hot library that is loaded over and over leaves a bounded number of mappings" {
+    local reload=(load "$FIRST" call 1 unload)
+    start_target puppet load "$FIRST" wait ready unload repeat 512 [ "${reload[@]}" ] \
+        repeat 10 [ "${reload[@]}" nap 50 ] wait early repeat 100 [ "${reload[@]}" ] heat heat wait late
+    start_tracer -p "$target" -o out.trc --delivery batch
+    step early
+    wait_for tracer.log "delivery is direct from now on for .*first.so"
+    before=$(wc -l <"/proc/$target/maps")
+    step late
+    (($(wc -l <"/proc/$target/maps") - before < 10))
+    finish_target
+    wait "$tracer"
+    same "$(summary lost)" 0
+}
+
 @test "a reused PID or TID gets a track of its own" {
     cat >reuse <<'SHELL'
 for name in first second; do

@@ -155,16 +155,16 @@ bool area_is_current(const struct area *area, const struct procfs *procfs)
     return fd >= 0 && inode == area->inode;
 }
 
-int area_answer(struct area **chosen, const struct procfs *procfs, uint64_t address)
+bool area_answer(struct area **chosen, const struct procfs *procfs, uint64_t address)
 {
     struct area *offer;
-    int error = map_area(&offer, procfs, address);
 
-    if (!offer)
-        return error;
-    if (LOAD(offer->memory->chosen)) {
-        area_release(&offer); /* it asked again before it saw the answer */
-    } else if (*chosen && area_is_current(*chosen, procfs)) {
+    map_area(&offer, procfs, address);
+    if (!offer || LOAD(offer->memory->chosen)) {
+        area_release(&offer);
+        return false;
+    }
+    if (*chosen && area_is_current(*chosen, procfs)) {
         STORE(offer->memory->chosen, (*chosen)->address);
         area_release(&offer);
     } else {
@@ -172,7 +172,7 @@ int area_answer(struct area **chosen, const struct procfs *procfs, uint64_t addr
         *chosen = offer;
         open_new_epoch(offer);
     }
-    return 0;
+    return true;
 }
 
 struct tracer_slot *area_slot(const struct area *area, uint64_t address)

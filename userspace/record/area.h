@@ -24,8 +24,9 @@ struct area_snapshot {
 
 /* The area that an earlier tracer chose, emptied and ready; NULL if there is none. */
 struct area *area_adopt(const struct procfs *procfs);
-/* Answers an offer with `*chosen`, or makes it the choice if that is NULL or gone. */
-int area_answer(struct area **chosen, const struct procfs *procfs, uint64_t address);
+/* Answers an offer with `*chosen`, or makes it the choice if that is NULL or gone. False if it is
+ * no offer, or had its answer. */
+bool area_answer(struct area **chosen, const struct procfs *procfs, uint64_t address);
 /* False once the process has exec'd or died. */
 bool area_is_current(const struct area *area, const struct procfs *procfs);
 /* Whether what we wrote there still is. If not, it is written again. */

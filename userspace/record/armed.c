@@ -9,7 +9,9 @@ struct armed_module *armed_entry(struct process *process, struct module *module)
     array_each (armed, &process->armed)
         if (armed->module == module)
             return armed;
-    array_push(&process->armed, (struct armed_module){.module = module});
+    array_push(&process->armed,
+               (struct armed_module){.module = module,
+                                     .stays_direct = process->offers > ARMED_MAX_OFFERS});
     return &process->armed.items[process->armed.count - 1];
 }
 
@@ -20,13 +22,14 @@ int armed_link(const struct kernel *kernel, const struct process *process,
 {
     pid_t thread = procfs_live_thread(&process->procfs);
     bool multi_link = kernel->features.multi_link && thread == process->pid;
+    size_t skipped = armed->stays_direct ? armed->module->staging_words : 0;
     struct uprobe_request request = {
         .file = armed->module->fd,
         .program = multi_link ? kernel->arming_program : -1,
         .multi_link = multi_link,
         .thread = thread,
-        .points = armed->module->words.items,
-        .count = armed->module->words.count,
+        .points = armed->module->words.items + skipped,
+        .count = armed->module->words.count - skipped,
     };
     int error = thread < 0 ? thread : uprobe_attach(&request, links);
 

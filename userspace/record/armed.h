@@ -4,6 +4,12 @@
 
 #include "record/roster.h"
 
+/* A module that turns hot maps memory, which stays when it is unloaded. After so many, further
+ * modules of the process stay direct, or it would run out of mappings in the end. */
+enum {
+    ARMED_MAX_OFFERS = 512
+};
+
 /* Finds it, or adds it, which moves the process's other entries. */
 struct armed_module *armed_entry(struct process *process, struct module *module);
 

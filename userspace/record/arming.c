@@ -337,6 +337,32 @@ static void rescan(struct arming *arming, struct process *process, uint64_t load
         arm_all(arming, process, loaded);
 }
 
+static void curb_offers(struct arming *arming, struct process *process)
+{
+    struct module *module = process->offerer;
+
+    process->offerer = NULL;
+    if (!module || process->offers <= ARMED_MAX_OFFERS || process->ended_at)
+        return;
+    struct armed_module *armed = armed_entry(process, module);
+    struct uprobe_links fresh = {0};
+    /* A single offer may be that of a module that was there all along. */
+    if (armed->stays_direct || armed->late_offers++ == 0)
+        return;
+    armed->stays_direct = true;
+    if (armed->links.fds.count &&
+        armed_link(arming->modules->kernel, process, armed, &fresh) == 0) {
+        uprobe_retire(&arming->roster->retired, &armed->links);
+        uprobe_move(&armed->links, &fresh);
+    }
+    uprobe_retire(&arming->roster->retired, &fresh);
+    link_children(arming, UINT64_MAX, UINT64_MAX);
+    close_retired(arming);
+    message("delivery is direct from now on for %s in process %d: each load of a hot library "
+            "leaves memory mapped, and there have been over %d",
+            module->path, process->pid, ARMED_MAX_OFFERS);
+}
+
 void arming_doubt_all(struct arming *arming, uint64_t since)
 {
     roster_each_process (process, arming->roster)
@@ -348,6 +374,7 @@ void arming_catch_up(struct arming *arming)
 {
     usdt_links_catch_up(&arming->usdt);
     roster_each_process (process, arming->roster) {
+        curb_offers(arming, process);
         account_for_child(arming, process);
         if (process->unsure_since)
             rescan(arming, process, process->unsure_since);

@@ -54,11 +54,15 @@ static void place_module(struct process *process, struct module *module,
 
 /* A thread repeats its offer until it sees the answer, and answering takes dozens of system calls.
  */
-static void take_offer(struct process *process, const struct ring_delivery *record)
+static void take_offer(struct process *process, struct module *module,
+                       const struct ring_delivery *record)
 {
     if (record->address == process->last_offer && record->time < process->answered_at)
         return;
-    area_answer(&process->area, &process->procfs, record->address);
+    if (area_answer(&process->area, &process->procfs, record->address)) {
+        process->offers++;
+        process->offerer = module;
+    }
     process->last_offer = record->address;
     process->answered_at = clock_now();
 }
@@ -75,7 +79,7 @@ static void take_delivery(struct drain *drain, const struct ring_delivery *recor
         place_module(process, drain->modules->all.items[record->module], record);
 
     if (record->type == RING_OFFER && drain->modules->batching)
-        take_offer(process, record);
+        take_offer(process, drain->modules->all.items[record->module], record);
     if (record->type == RING_TAKE || record->type == RING_BATCH)
         roster_bind_slot(thread, record->address);
     if (record->type == RING_DIRECT || record->type == RING_BATCH)
@@ -112,6 +116,7 @@ static void note_exec(struct drain *drain, struct process *process, const struct
     if (process->area && !area_is_current(process->area, &process->procfs))
         area_release(&process->area);
     array_free(&process->names);
+    process->offers = 0;
     roster_rename_process(process, state->identity.process_comm);
     targets_refresh_name(process);
     process->instrumented = false;

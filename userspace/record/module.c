@@ -26,10 +26,19 @@ static bool wants(const struct modules *modules, const struct site_word *word)
     }
 }
 
+static bool is_for_staging(const struct site_word *word)
+{
+    return word->kind == TRACER_KIND_STAGE || word->kind == TRACER_KIND_EAGER;
+}
+
 static void choose_words(const struct modules *modules, struct module *module)
 {
+    array_each (word, &module->sites.words)
+        if (is_for_staging(word) && wants(modules, word))
+            array_push(&module->words, (struct uprobe_point){word->nop, word->counter, 0});
+    module->staging_words = module->words.count;
     array_each (word, &module->sites.words) {
-        if (wants(modules, word)) {
+        if (!is_for_staging(word) && wants(modules, word)) {
             array_push(&module->words, (struct uprobe_point){word->nop, word->counter, 0});
             module->enabled += word->kind == TRACER_KIND_WORD;
         }

@@ -25,8 +25,9 @@ struct module {
     struct image image;
     struct sites sites;
     struct module_site *states;
-    ARRAY(struct uprobe_point) words; /* those to raise, the module's own switch last */
-    size_t enabled;                   /* categories and levels that the options select */
+    ARRAY(struct uprobe_point) words; /* those to raise: for staging first, its own switch last */
+    size_t staging_words;
+    size_t enabled; /* categories and levels that the options select */
     struct uprobe_links delivery;
     int watch;   /* inotify's */
     bool broken; /* its file has been written to, and may now be another program */

@@ -19,6 +19,8 @@ struct armed_module {
     pid_t thread;             /* by which the links are filtered */
     bool settled;             /* arming it has been tried */
     bool lowered;             /* it was found off, with no load to explain that */
+    bool stays_direct;        /* its links leave the words for staging down */
+    unsigned late_offers;     /* past ARMED_MAX_OFFERS */
     uint64_t unchecked_until; /* no load before this time was in view when it was armed */
 };
 
@@ -42,6 +44,8 @@ struct process {
     struct area *area;
     uint64_t last_offer; /* the address of the area that was last answered */
     uint64_t answered_at;
+    uint32_t offers;        /* that it has mapped since its exec */
+    struct module *offerer; /* the latest to offer, until arming has seen it */
     ARRAY(struct armed_module) armed;
     ARRAY(struct tracer_name) names; /* given before we came */
     bool scanned;                    /* its mappings have been searched for modules */
