@@ -64,7 +64,8 @@ $(BUILD)/bpf/tracer.bpf.o: bpf/tracer.bpf.c | $(DEPS)
 $(BUILD)/generated/tracer.skel.h: $(BUILD)/bpf/tracer.bpf.o
 	@mkdir -p $(@D)
 	$(call say,SKEL) $(BPFTOOL) gen object $(BUILD)/bpf/linked.o $< && \
-		$(BPFTOOL) gen skeleton $(BUILD)/bpf/linked.o name tracer_bpf >$@
+		$(BPFTOOL) gen skeleton $(BUILD)/bpf/linked.o name tracer_bpf >$@ && \
+		sed -i -e '1i /* NOLINTBEGIN */' -e '$$a /* NOLINTEND */' $@
 
 $(BUILD)/generated/syscall_names.h: | $(DEPS)
 	@mkdir -p $(@D)

@@ -5,6 +5,10 @@
 #include "base/memory.h"
 
 #define uthash_fatal(text) memory_exhausted()
+#ifdef __clang_analyzer__
+/* The analyser takes the single bytes of a struct's fields for garbage. */
+#define HASH_FUNCTION(key, length, hash) ((hash) = (unsigned)(length))
+#endif
 #include <uthash.h>
 
 /* Empties a table whose handle is `hh`, passing each item to `release`. */

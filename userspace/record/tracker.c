@@ -164,6 +164,7 @@ static void evict(struct tracker *tracker)
                 tracker->fullest_site = id;
 
     struct tracked_region *oldest = sites[tracker->fullest_site].regions;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a full tracker has regions */
     tracker->evicted += oldest->kind != CAPTURE_EVENT_END;
     close_region(tracker, oldest, NULL);
 }

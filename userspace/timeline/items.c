@@ -2,21 +2,13 @@
 
 #include "timeline/gaps.h"
 
-#define WORDS(X)                                                                              \
-    X(activity)                                                                               \
-    X(annotation)                                                                             \
-    X(blocked_ns)                                                                             \
-    X(cause)                                                                                  \
-    X(damaged)                                                                                \
-    X(dropped)                                                                                \
-    X(gap)                                                                                    \
-    X(lost_events)                                                                            \
-    X(module)                                                                                 \
-    X(on_cpu_ns)                                                                              \
-    X(preempted)                                                                              \
-    X(runnable_ns)                                                                            \
-    X(sched) X(sleeping) X(stack) X(state) X(step) X(stopped) X(syscall) X(tracer) X(unarmed) \
-        X(unfinished) X(uninterruptible) X(unknown) X(value) X(wake) X(waker) X(waker_tid)
+/* clang-format off */
+#define WORDS(X) \
+    X(activity) X(annotation) X(blocked_ns) X(cause) X(damaged) X(dropped) X(gap) \
+    X(lost_events) X(module) X(on_cpu_ns) X(preempted) X(runnable_ns) X(sched) X(sleeping) \
+    X(stack) X(state) X(step) X(stopped) X(syscall) X(tracer) X(unarmed) X(unfinished) \
+    X(uninterruptible) X(unknown) X(value) X(wake) X(waker) X(waker_tid)
+/* clang-format on */
 #define AS_CONSTANT(word) WORD_##word,
 #define AS_STRING(word) #word,
 
