@@ -184,6 +184,7 @@ static struct tracked_region *open_region(struct tracker *tracker, struct tracke
     region->waited = downtime_before(&thread->downtime, event->time);
     if (kind != CAPTURE_EVENT_POINT)
         HASH_ADD(hh, tracker->by_token, key, sizeof(region->key), region);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it takes an evicted region to be still listed */
     DL_APPEND(thread->regions, region);
     DL_APPEND2(site->regions, region, site_prev, site_next);
     if (++site->region_count > tracker->sites.items[tracker->fullest_site].region_count)
