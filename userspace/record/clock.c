@@ -115,12 +115,21 @@ void clock_sync(struct clock *clock)
     clock_add(clock, best);
 }
 
-static struct clock_span span_between(struct clock_point from, struct clock_point to)
+static struct clock_span span_between(struct clock_point from, struct clock_point to,
+                                      uint64_t ticks)
 {
-    uint64_t ticks = to.ticks - from.ticks;
+    uint64_t length = to.ticks - from.ticks;
+    unsigned __int128 ns = to.ns - from.ns;
+    struct clock_span span = {from, length, (uint64_t)((ns << 32) / length)};
 
-    return (struct clock_span){from, ticks,
-                               (uint64_t)(((unsigned __int128)(to.ns - from.ns) << 32) / ticks)};
+    if (ns > UINT32_MAX) {
+        uint64_t longest = UINT64_MAX / (span.ns_per_tick + 1);
+
+        span.from =
+            (struct clock_point){ticks, from.ns + (uint64_t)(ns * (ticks - from.ticks) / length)};
+        span.ticks = to.ticks - ticks < longest ? to.ticks - ticks : longest;
+    }
+    return span;
 }
 
 bool clock_find_span(struct clock *clock, uint64_t ticks, struct clock_span *span)
@@ -139,7 +148,7 @@ bool clock_find_span(struct clock *clock, uint64_t ticks, struct clock_span *spa
         while (index > oldest && point_at(clock, index - 1)->ticks > ticks)
             index--;
         clock->span = span_between(index > oldest ? *point_at(clock, index - 1) : clock->first,
-                                   *point_at(clock, index));
+                                   *point_at(clock, index), ticks);
     }
     *span = clock->span;
     return true;

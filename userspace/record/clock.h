@@ -15,7 +15,7 @@ struct clock_point {
     uint64_t ns;
 };
 
-/* The line between two neighbouring points. */
+/* Part of the line between two neighbouring points: under 2^32 ns, so that 64 bits do. */
 struct clock_span {
     struct clock_point from;
     uint64_t ticks;
@@ -52,6 +52,5 @@ static inline bool clock_span_holds(const struct clock_span *span, uint64_t tick
 
 static inline uint64_t clock_span_time(const struct clock_span *span, uint64_t ticks)
 {
-    return span->from.ns +
-           (uint64_t)((unsigned __int128)(ticks - span->from.ticks) * span->ns_per_tick >> 32);
+    return span->from.ns + ((ticks - span->from.ticks) * span->ns_per_tick >> 32);
 }

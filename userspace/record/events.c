@@ -1,5 +1,7 @@
 #include "record/events.h"
 
+#include <sys/param.h>
+
 #include "base/cursor.h"
 #include "capture/run.h"
 
@@ -10,6 +12,10 @@
 /* The most that records can take in the capture: a type and a long varint for a word. */
 #define ENCODED_SIZE(words) ((words) * (VARINT_MAX + 1) + 512)
 _Static_assert(ENCODED_SIZE(TRACER_SLOT_WORDS) <= CAPTURE_MAX_RUN, "a batch must fit in a run");
+
+enum {
+    PREFETCH_WORDS = 128 /* the ring was written by another CPU */
+};
 
 /* How far a batch has been read. */
 struct position {
@@ -115,6 +121,48 @@ HOT_INLINE bool add_sited(struct capture_run *run, const struct stretch *stretch
     return true;
 }
 
+HOT_INLINE bool is_bare(uint64_t head)
+{
+    return (head >> TRACER_HEAD_WORDS_SHIFT & TRACER_HEAD_WORDS_MASK) == TRACER_BARE_WORDS;
+}
+
+/* What write_stretch() does, for as many of `most` records as have no values and come in order;
+ * returns how many. On its own it fits the registers, and need not wait for a record's length. */
+static __attribute__((noinline)) uint64_t add_bare(struct capture_run *out,
+                                                   const struct stretch *restrict stretch,
+                                                   const uint64_t *record, uint64_t most,
+                                                   uint64_t token)
+{
+    struct capture_run run = *out;
+    uint64_t done = 0;
+
+    for (; done < most && is_bare(record[0]); done++, record += TRACER_BARE_WORDS) {
+        uint64_t subject = record[0] >> TRACER_HEAD_SUBJECT_SHIFT;
+        struct capture_event event = {.time = clock_span_time(&stretch->span, record[1])};
+
+        __builtin_prefetch(record + PREFETCH_WORDS);
+        if (UNLIKELY(!clock_span_holds(&stretch->span, record[1]) || event.time < run.time ||
+                     event.time > stretch->latest))
+            break;
+        if (record[0] & TRACER_HEAD_END) {
+            event.kind = CAPTURE_EVENT_END;
+            event.token = subject;
+            capture_run_event(&run, event);
+            continue;
+        }
+        const struct module_site *site = site_in(stretch, subject);
+        if (UNLIKELY(!site || site->value_count || site->event_kind == CAPTURE_EVENT_END))
+            break;
+        event.kind =
+            site->event_kind == CAPTURE_EVENT_BEGIN ? CAPTURE_EVENT_BEGIN : CAPTURE_EVENT_POINT;
+        event.site = site->id;
+        event.token = tracer_staged_token(token, done);
+        capture_run_event(&run, event);
+    }
+    *out = run;
+    return done;
+}
+
 /* Writes records until one is damaged, or lies outside the stretch. */
 static struct position write_stretch(struct journal *journal, struct thread *thread,
                                      const struct event_batch *batch, const struct stretch *given,
@@ -126,8 +174,7 @@ static struct position write_stretch(struct journal *journal, struct thread *thr
     struct capture_run run = capture_run_begin(&journal->writer, thread->id, stretch.earliest);
     uint64_t time = stretch.earliest;
 
-    for (size_t length; at.index < count && (length = length_of(at));
-         at.index++, at.record += length) {
+    for (size_t length; at.index < count && (length = length_of(at));) {
         if (UNLIKELY(!clock_span_holds(&stretch.span, at.record[1])))
             break;
         /* A probe that a signal handler's interrupted was stamped first, but arrives second. */
@@ -139,13 +186,27 @@ static struct position write_stretch(struct journal *journal, struct thread *thr
         bool is_end = at.record[0] & TRACER_HEAD_END;
         event.token = is_end ? at.record[0] >> TRACER_HEAD_SUBJECT_SHIFT
                              : tracer_staged_token(token_base, at.index);
+        __builtin_prefetch(at.record + PREFETCH_WORDS);
         if (is_end && length == TRACER_BARE_WORDS) {
             event.kind = CAPTURE_EVENT_END;
             capture_run_event(&run, event);
         } else if (UNLIKELY(!add_sited(&run, &stretch, thread, at.record, length, event))) {
             break;
         }
-        time = event.time;
+        at.index++;
+        at.record += length;
+
+        uint64_t room = (uint64_t)(at.end - at.record) / TRACER_BARE_WORDS;
+        if (length == TRACER_BARE_WORDS && room && is_bare(at.record[0])) {
+            struct capture_run further = run;
+            uint64_t done = add_bare(&further, given, at.record, MIN(room, count - at.index),
+                                     token_base + at.index);
+
+            run = further;
+            at.index += done;
+            at.record += done * TRACER_BARE_WORDS;
+        }
+        time = run.time;
     }
     capture_run_end(&journal->writer, run);
     thread->time = time;
