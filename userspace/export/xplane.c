@@ -18,6 +18,7 @@
 
 enum {
     INTERNER_SIZE = 2 << 20,
+    RUN_SIZE = 8 << 10,
     LANE_LIMIT = 16 << 10,      /* past it, a thread's async slices share one line */
     FIRST_EXTRA_LINE = 1 << 30, /* above every track's id */
     NO_LINE = 0,                /* stream 0 is the host plane's own */
@@ -39,7 +40,10 @@ struct xplane {
     uint32_t *counter_lines;    /* by group index */
     uint32_t extra_lines;
     bool several_processes;
-    struct buffer event;
+    /* Consecutive events of one line go to the spool together. */
+    struct buffer run;
+    size_t run_size;
+    uint32_t run_line;
     struct buffer metadata;
 };
 
@@ -153,8 +157,8 @@ static char *put_flows(struct xplane *xplane, uint32_t plane, char *at,
     return at;
 }
 
-static char *put_stats(struct xplane *xplane, uint32_t plane, char *at,
-                       const struct timeline_item *item)
+static __attribute__((noinline)) char *put_stats(struct xplane *xplane, uint32_t plane, char *at,
+                                                 const struct timeline_item *item)
 {
     uint32_t count = item->kind == TIMELINE_COUNTER ? 1 : item->arg_count;
 
@@ -218,6 +222,25 @@ static uint32_t line_of(struct xplane *xplane, const struct timeline_item *item)
     return *line;
 }
 
+static void end_run(struct xplane *xplane)
+{
+    if (xplane->run_size)
+        xspace_append(&xplane->space, xplane->run_line, xplane->run.bytes,
+                      xplane->run.bytes + xplane->run_size);
+    xplane->run_size = 0;
+}
+
+/* Returns room for `size` more bytes of that line. */
+static char *extend_run(struct xplane *xplane, uint32_t line, size_t size)
+{
+    if (line != xplane->run_line || xplane->run_size + size > RUN_SIZE) {
+        end_run(xplane);
+        buffer_reserve(&xplane->run, RUN_SIZE + size);
+        xplane->run_line = line;
+    }
+    return xplane->run.bytes + xplane->run_size;
+}
+
 static int xplane_add(void *state, const struct timeline_item *item)
 {
     struct xplane *xplane = state;
@@ -228,17 +251,19 @@ static int xplane_add(void *state, const struct timeline_item *item)
         return -ERANGE;
     }
 
-    char *start = buffer_reserve(&xplane->event, args_text_size(item->args, item->arg_count) +
-                                                     (size_t)(item->arg_count + 8) *
-                                                         (3 * PROTO_FIELD_BOUND + NUMBER_MAX));
+    char *start =
+        extend_run(xplane, line_of(xplane, item),
+                   args_text_size(item->args, item->arg_count) +
+                       (size_t)(item->arg_count + 8) * (3 * PROTO_FIELD_BOUND + NUMBER_MAX));
     char *event = proto_begin(start, XLINE_EVENTS);
     char *at = proto_put_integer(event, XEVENT_METADATA_ID, event_id(xplane, plane, item));
 
     at = proto_put_integer(at, XEVENT_OFFSET_PS, item->start * PS_PER_NS);
     if (item->duration)
         at = proto_put_integer(at, XEVENT_DURATION_PS, item->duration * PS_PER_NS);
-    at = proto_end(event, put_stats(xplane, plane, at, item));
-    xspace_append(&xplane->space, line_of(xplane, item), start, at);
+    if (item->arg_count || item->flow_count)
+        at = put_stats(xplane, plane, at, item);
+    xplane->run_size += (size_t)(proto_end(event, at) - start);
     return xplane->space.error;
 }
 
@@ -300,6 +325,7 @@ static int xplane_finish(void *state)
 {
     struct xplane *xplane = state;
 
+    end_run(xplane);
     add_environment(xplane);
     return xspace_write(&xplane->space, xplane->job.summary, xplane->job.sink);
 }
@@ -315,7 +341,7 @@ static void xplane_close(void *state)
     interner_destroy(xplane->stats);
     free(xplane->tracks);
     free(xplane->counter_lines);
-    free(xplane->event.bytes);
+    free(xplane->run.bytes);
     free(xplane->metadata.bytes);
     free(xplane);
 }
