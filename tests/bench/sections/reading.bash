@@ -15,14 +15,18 @@ compare json "seconds trace2json 2M.trc -o /dev/null" \
     report "seconds tracer report 2M.trc" \
     peer_report "seconds uftrace report"
 judge "trace2json's rate / uftrace dump --chrome" "$json s" "$dump s" "$dump / $json" '>= 8'
-judge ".pftrace's rate / JSON's" "$pftrace s" "$json s" "$json / $pftrace" '>= 1'
-judge "XPlane's rate / JSON's" "$xplane s" "$json s" "$json / $xplane" '>= 1'
+show ".pftrace's rate / JSON's, to /dev/null" "$pftrace s" "$json s" "$(calculate "$json / $pftrace")"
+show "XPlane's rate / JSON's, to /dev/null" "$xplane s" "$json s" "$(calculate "$json / $xplane")"
 judge "tracer report's rate / uftrace report" "$report s" "$peer_report s" "$peer_report / $report" '>= 4'
 
-bytes_as() {
-    trace2json 2M.trc --format "$1" -o - 2>/dev/null | wc -c
+writing() {
+    rm -f "$1"
+    seconds trace2json 2M.trc -o "$1"
 }
-judge ".pftrace's size / JSON's" - - "$(bytes_as pftrace) / $(bytes_as json)" '< 1/2'
+compare json "writing 2M.json" pftrace "writing 2M.pftrace" xplane "writing 2M.xplane.pb"
+judge ".pftrace's rate / JSON's, to a file" "$pftrace s" "$json s" "$json / $pftrace" '>= 1'
+judge "XPlane's rate / JSON's, to a file" "$xplane s" "$json s" "$json / $xplane" '>= 1'
+judge ".pftrace's size / JSON's" - - "$(stat -c %s 2M.pftrace) / $(stat -c %s 2M.json)" '< 1/2'
 
 judge "trace2json's MiB, 2 M regions" - - "$(peak_mib trace2json 2M.trc -o /dev/null)" '<= 64'
 for format in json pftrace xplane; do
@@ -30,4 +34,4 @@ for format in json pftrace xplane; do
         "$(peak_mib trace2json 20M.trc --format "$format" -o /dev/null)" '<= 64'
 done
 judge "tracer report's MiB, 20 M regions" - - "$(peak_mib tracer report 20M.trc)" '<= 64'
-rm -rf 2M.trc 20M.trc uftrace.data
+rm -rf 2M.* 20M.trc uftrace.data
