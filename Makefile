@@ -31,7 +31,7 @@ DEPS := $(filter deps,$(MAKECMDGOALS))
 # A build in another directory keeps its programs there.
 BIN := $(if $(filter build,$(BUILD)),.,$(BUILD))
 PROGRAMS := $(BIN)/tracer $(BIN)/trace2json
-SOURCES := $(filter-out %/tracer.c %/trace2json.c,$(wildcard userspace/*/*.c))
+SOURCES := $(filter-out %/tracer.c %/trace2json.c,$(wildcard userspace/*/*.c userspace/*/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
 .PHONY: all deps demo clean unit-tests test sanitized test-sanitized test-kernels fuzz bench lint \
@@ -187,4 +187,4 @@ dist:
 	@mkdir -p $(BUILD)
 	git archive --prefix=tracer-$(VERSION)/ -o $(BUILD)/tracer-$(VERSION).tar.gz HEAD
 
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)

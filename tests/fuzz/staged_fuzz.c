@@ -2,7 +2,7 @@
  * must decode, keep the thread's time in order, and have exactly the events that were counted. */
 #include "capture/decoder.h"
 #include "fuzz.h"
-#include "record/tally.h"
+#include "record/account.h"
 #include "staged.h"
 
 struct audit {
@@ -30,7 +30,7 @@ static void audit_chunk(void *context, const void *chunk, size_t size)
 }
 
 /* The record is of its exact size, so that reading past it is noticed. */
-static void deliver(struct tally *tally, struct thread *thread, struct staged_step step,
+static void deliver(struct account *account, struct thread *thread, struct staged_step step,
                     struct text words)
 {
     struct ring_delivery *record = memory_zeroed(1, sizeof(*record) + words.length);
@@ -43,36 +43,36 @@ static void deliver(struct tally *tally, struct thread *thread, struct staged_st
                                      .first = step.first,
                                      .token_base = step.token_base};
     memcpy(record + 1, words.bytes, words.length);
-    tally_take(tally, thread, record);
+    account_take(account, thread, record);
     free(record);
 }
 
-static void take_step(struct tally *tally, struct thread *thread, struct staged_step step,
+static void take_step(struct account *account, struct thread *thread, struct staged_step step,
                       struct text words)
 {
     if (step.action == STAGED_DIRECT || step.action == STAGED_BATCH) {
-        deliver(tally, thread, step, words);
+        deliver(account, thread, step, words);
         return;
     }
     thread->slot->first = step.first;
     thread->slot->cursor = (step.first + step.count) << TRACER_CURSOR_SHIFT | step.word_count;
     thread->slot->token_base = step.token_base;
     memcpy(thread->slot->words, words.bytes, words.length);
-    tally_mark(thread);
+    account_mark(thread);
     if (step.action == STAGED_COLLECT)
-        tally_collect(tally, thread);
+        account_collect(account, thread);
     else
-        tally_settle(tally, thread, thread->time + 1);
+        account_settle(account, thread, thread->time + 1);
 }
 
 static void take_steps(struct journal *journal, struct thread *thread, struct cursor input)
 {
     const struct ring_counters counters = {.dropped_staged = 1000};
-    struct tally tally = {journal, .counters = &counters};
+    struct account account = {journal, .counters = &counters};
     struct staged_step step;
 
     for (uint64_t i = 0; i < 3; i++)
-        clock_add(&tally.clock,
+        clock_add(&account.clock,
                   (struct clock_point){STAGED_FIRST_TICK + (i << 32), journal->start + (i << 31)});
     while (cursor_left(&input) >= sizeof(step)) {
         memcpy(&step, cursor_bytes(&input, sizeof(step)).bytes, sizeof(step));
@@ -81,7 +81,7 @@ static void take_steps(struct journal *journal, struct thread *thread, struct cu
         struct text words = cursor_bytes(&input, step.word_count * sizeof(uint64_t));
         if (input.failed || step.word_count > TRACER_SLOT_WORDS)
             break;
-        take_step(&tally, thread, step, words);
+        take_step(&account, thread, step, words);
     }
 }
 

@@ -1,6 +1,6 @@
 /* The flight recorder's --trigger. */
 #include "fuzz.h"
-#include "record/trigger.h"
+#include "record/flight/trigger.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

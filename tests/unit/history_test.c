@@ -1,10 +1,10 @@
 /* A snapshot must show the end of a recording just as the whole capture does. */
-#include "record/history.h"
+#include "record/flight/history.h"
 
 #include "capture_script.h"
 #include "drawing.h"
 #include "random_script.h"
-#include "record/trigger.h"
+#include "record/flight/trigger.h"
 
 enum {
     SEEDS = 40,

@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "record/armed.h"
 #include "record/clock.h"
-#include "record/forecast.h"
+#include "record/usdt/forecast.h"
 
 /* A child that lives this long gets links of its own, or another tracer's leaving would disarm it.
  */

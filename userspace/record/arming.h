@@ -7,7 +7,7 @@
 #include "record/journal.h"
 #include "record/launch.h"
 #include "record/loads.h"
-#include "record/usdt_links.h"
+#include "record/usdt/usdt_links.h"
 
 struct arming {
     struct modules *modules;

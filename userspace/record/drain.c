@@ -5,7 +5,7 @@
 #include "base/message.h"
 #include "base/units.h"
 #include "record/targets.h"
-#include "record/usdt_events.h"
+#include "record/usdt/usdt_events.h"
 #include "record/waits.h"
 
 /* A record's writer can be preempted; it is waited for this long. */
@@ -23,9 +23,9 @@ int drain_open(struct drain *drain, struct modules *modules, struct roster *rost
     drain->modules = modules;
     drain->roster = roster;
     drain->journal = journal;
-    drain->tally.journal = journal;
-    drain->tally.counters = kernel->counters;
-    clock_sync(&drain->tally.clock);
+    drain->account.journal = journal;
+    drain->account.counters = kernel->counters;
+    clock_sync(&drain->account.clock);
     return ring_open(&drain->ring, kernel->ring, kernel->ring_size);
 }
 
@@ -83,7 +83,7 @@ static void take_delivery(struct drain *drain, const struct ring_delivery *recor
     if (record->type == RING_TAKE || record->type == RING_BATCH)
         roster_bind_slot(thread, record->address);
     if (record->type == RING_DIRECT || record->type == RING_BATCH)
-        tally_take(&drain->tally, thread, record);
+        account_take(&drain->account, thread, record);
 }
 
 static struct thread *learn_thread(struct drain *drain, const struct ring_thread *state)
@@ -106,9 +106,9 @@ static struct thread *learn_thread(struct drain *drain, const struct ring_thread
 /* The thread is dead, or has a new program, so its slot stands still. */
 static void collect_remains(struct drain *drain, struct thread *thread, uint64_t time)
 {
-    tally_mark(thread);
-    tally_collect(&drain->tally, thread);
-    tally_settle(&drain->tally, thread, time);
+    account_mark(thread);
+    account_collect(&drain->account, thread);
+    account_settle(&drain->account, thread, time);
 }
 
 static void note_exec(struct drain *drain, struct process *process, const struct ring_thread *state)
@@ -134,7 +134,7 @@ static void note_exec(struct drain *drain, struct process *process, const struct
 static void take_drops(struct drain *drain, struct thread *thread, const struct ring_thread *state)
 {
     if (!drain->journal->full || state->dropped_at <= drain->journal->stop)
-        tally_drops(&drain->tally, thread, state->dropped, state->dropped_at);
+        account_drops(&drain->account, thread, state->dropped, state->dropped_at);
 }
 
 static void end_thread(struct drain *drain, const struct ring_thread *state)
@@ -151,10 +151,10 @@ static void end_thread(struct drain *drain, const struct ring_thread *state)
         roster_each_thread (other, drain->roster)
             if (other->process == process && other != thread)
                 collect_remains(drain, other, state->ended_at);
-    tally_mark(thread);
-    tally_collect(&drain->tally, thread);
+    account_mark(thread);
+    account_collect(&drain->account, thread);
     take_drops(drain, thread, state);
-    tally_settle(&drain->tally, thread, state->ended_at);
+    account_settle(&drain->account, thread, state->ended_at);
     /* A process that never fired has no place in the capture. */
     if (process->in_capture && state->ended_at <= drain->journal->stop &&
         journal_has_room(drain->journal, 0))
@@ -232,7 +232,7 @@ static void take_record(void *context, const void *record)
         break;
     case RING_USDT:
         if (thread_of(drain, delivery->thread))
-            usdt_events_take(&drain->tally, &drain->modules->usdt, drain->last_thread, delivery);
+            usdt_events_take(&drain->account, &drain->modules->usdt, drain->last_thread, delivery);
         break;
     default:
         take_delivery(drain, record);
@@ -244,7 +244,7 @@ static bool read_ring(struct drain *drain, uint64_t patience)
     uint64_t end = ring_end(&drain->ring);
     uint64_t deadline = clock_now() + patience;
 
-    clock_sync(&drain->tally.clock);
+    clock_sync(&drain->account.clock);
     while (!ring_read(&drain->ring, end, take_record, drain)) {
         if (clock_now() >= deadline)
             return false;
@@ -353,11 +353,11 @@ void drain_collect(struct drain *drain, enum drain_purpose purpose, uint64_t tim
     read_ring(drain, BUSY_RECORD_WAIT);
     read_states(drain, purpose, &threads);
     roster_each_thread (thread, drain->roster)
-        tally_mark(thread);
+        account_mark(thread);
     /* All that precedes the marked events is in the ring by now, and must be written first. */
     if (read_ring(drain, BUSY_RECORD_WAIT))
         roster_each_thread (thread, drain->roster)
-            tally_collect(&drain->tally, thread);
+            account_collect(&drain->account, thread);
     /* A slot that was emptied meanwhile has gone to the ring. */
     read_ring(drain, BUSY_RECORD_WAIT);
     apply_states(drain, purpose, time, &threads);
@@ -370,7 +370,7 @@ void drain_collect(struct drain *drain, enum drain_purpose purpose, uint64_t tim
     drain->unattributed_seen = unattributed;
     if (purpose == DRAIN_LAST)
         roster_each_thread (thread, drain->roster)
-            tally_settle(&drain->tally, thread, time);
+            account_settle(&drain->account, thread, time);
     if (purpose != DRAIN_ROUTINE)
         refresh_names(drain);
     roster_prune(drain->roster, drain->collected_at);

@@ -2,9 +2,9 @@
  * It keeps the roster in step with forks, execs and exits as it goes. */
 #pragma once
 
+#include "record/account.h"
 #include "record/ring.h"
-#include "record/stacks.h"
-#include "record/tally.h"
+#include "record/stacks/stacks.h"
 
 struct drain {
     const struct kernel *kernel;
@@ -12,7 +12,7 @@ struct drain {
     struct roster *roster;
     struct journal *journal;
     struct ring ring;
-    struct tally tally;
+    struct account account;
     struct stacks stacks;
     struct thread *last_thread;
     uint64_t drops_seen;

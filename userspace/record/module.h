@@ -6,7 +6,7 @@
 #include "probes/sites.h"
 #include "record/kernel.h"
 #include "record/uprobe.h"
-#include "record/usdt_files.h"
+#include "record/usdt/usdt_files.h"
 
 /* What the recorder keeps of an entry of the sites table. */
 struct module_site {

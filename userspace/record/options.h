@@ -9,7 +9,7 @@
 #include "base/invoker.h"
 #include "base/mask.h"
 #include "probes/spec.h"
-#include "record/trigger.h"
+#include "record/flight/trigger.h"
 
 enum delivery {
     DELIVERY_AUTO,

@@ -6,8 +6,8 @@
 
 #include "base/message.h"
 #include "base/units.h"
+#include "record/flight/prospect.h"
 #include "record/progress.h"
-#include "record/prospect.h"
 #include "record/selection.h"
 #include "record/targets.h"
 

@@ -6,8 +6,8 @@
 
 #include "base/hash.h"
 #include "record/area.h"
-#include "record/atlas.h"
 #include "record/space.h"
+#include "record/stacks/atlas.h"
 #include "ring_format.h"
 
 /* A module of a process, and the links of that process's own that hold its words up. */

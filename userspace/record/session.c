@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 #include "base/message.h"
-#include "record/prospect.h"
+#include "record/flight/prospect.h"
 #include "record/selection.h"
 #include "record/targets.h"
 

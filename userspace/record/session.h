@@ -3,7 +3,7 @@
 #pragma once
 
 #include "record/arming.h"
-#include "record/flight.h"
+#include "record/flight/flight.h"
 
 struct session {
     struct record_options *options;

@@ -1,4 +1,4 @@
-#include "record/prospect.h"
+#include "record/flight/prospect.h"
 
 #include "base/message.h"
 

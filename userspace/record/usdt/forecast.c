@@ -1,4 +1,4 @@
-#include "record/forecast.h"
+#include "record/usdt/forecast.h"
 
 #include <elf.h>
 #include <errno.h>

@@ -2,8 +2,8 @@
  * keeps what the others need to stand alone: definitions, open regions, and sums of their waits. */
 #pragma once
 
-#include "record/glossary.h"
-#include "record/tracker.h"
+#include "record/flight/glossary.h"
+#include "record/flight/tracker.h"
 
 /* How the recording stood when a chunk was sealed. */
 struct history_stamp {

@@ -2,9 +2,9 @@
  * They are points, which the timeline pairs; only an async pair gets a token here. */
 #pragma once
 
-#include "record/tally.h"
-#include "record/usdt_files.h"
+#include "record/account.h"
+#include "record/usdt/usdt_files.h"
 
 /* A RING_USDT record. */
-void usdt_events_take(struct tally *tally, struct usdt_files *files, struct thread *thread,
+void usdt_events_take(struct account *account, struct usdt_files *files, struct thread *thread,
                       const struct ring_delivery *record);

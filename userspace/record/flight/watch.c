@@ -1,4 +1,4 @@
-#include "record/watch.h"
+#include "record/flight/watch.h"
 
 #include <sys/param.h>
 

@@ -5,7 +5,7 @@
 
 #include <sys/stat.h>
 
-#include "record/history.h"
+#include "record/flight/history.h"
 #include "record/store.h"
 
 /* A snapshot that this run made. */

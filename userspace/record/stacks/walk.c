@@ -1,4 +1,4 @@
-#include "record/walk.h"
+#include "record/stacks/walk.h"
 
 #include <sys/param.h>
 

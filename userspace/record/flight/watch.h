@@ -2,8 +2,8 @@
  * It raises at most one a window, and none while the last is still unanswered. */
 #pragma once
 
+#include "record/flight/tracker.h"
 #include "record/options.h"
-#include "record/tracker.h"
 
 struct alarm {
     const struct trigger *trigger;       /* NULL if there is no alarm */

@@ -1,4 +1,4 @@
-#include "record/glossary.h"
+#include "record/flight/glossary.h"
 
 #include "base/hash.h"
 

@@ -1,4 +1,4 @@
-#include "record/atlas.h"
+#include "record/stacks/atlas.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "record/usdt_events.h"
+#include "record/usdt/usdt_events.h"
 
 #include <sys/param.h>
 
@@ -120,17 +120,17 @@ static void write_event(struct journal *journal, const struct thread *thread,
     capture_write_event(&journal->writer, &out);
 }
 
-void usdt_events_take(struct tally *tally, struct usdt_files *files, struct thread *thread,
+void usdt_events_take(struct account *account, struct usdt_files *files, struct thread *thread,
                       const struct ring_delivery *record)
 {
-    struct journal *journal = tally->journal;
+    struct journal *journal = account->journal;
 
     if (record->module >= files->sites.count || record->time > journal->stop)
         return;
     const struct usdt_site *site = &files->sites.items[record->module];
     size_t event_count = site->plan->events.count;
 
-    tally_drops(tally, thread, record->dropped, record->time);
+    account_drops(account, thread, record->dropped, record->time);
     if (!journal_has_room(journal, event_count * (EVENT_ROOM + record->size))) {
         thread->unwritten += record->time <= journal->stop;
         return;

@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 #include "capture/skimmer.h"
-#include "record/downtime.h"
+#include "record/flight/downtime.h"
 
 enum {
     TRACKER_MAX_REGIONS = 16384

@@ -2,8 +2,8 @@
  * Names are stored, not addresses, so a capture needs none of the files. */
 #pragma once
 
-#include "record/atlas.h"
 #include "record/journal.h"
+#include "record/stacks/atlas.h"
 
 /* All zero is empty. */
 struct stacks {

@@ -4,7 +4,7 @@
 
 #include "record/events.h"
 
-struct tally {
+struct account {
     struct journal *journal;
     struct clock clock;
     const volatile struct ring_counters *counters;
@@ -13,14 +13,16 @@ struct tally {
 };
 
 /* A record of the ring that carries events. */
-void tally_take(struct tally *tally, struct thread *thread, const struct ring_delivery *record);
+void account_take(struct account *account, struct thread *thread,
+                  const struct ring_delivery *record);
 
 /* Notes how much the thread has staged. Once the ring has been read up to where it stood after
- * this, tally_collect() may take the rest of those events from the slot. */
-void tally_mark(struct thread *thread);
-void tally_collect(struct tally *tally, struct thread *thread);
+ * this, account_collect() may take the rest of those events from the slot. */
+void account_mark(struct thread *thread);
+void account_collect(struct account *account, struct thread *thread);
 
 /* Takes BPF's count of the thread's dropped direct events. */
-void tally_drops(struct tally *tally, struct thread *thread, uint64_t dropped, uint64_t until);
+void account_drops(struct account *account, struct thread *thread, uint64_t dropped,
+                   uint64_t until);
 /* No more of what was marked will come: the rest is lost. */
-void tally_settle(struct tally *tally, struct thread *thread, uint64_t until);
+void account_settle(struct account *account, struct thread *thread, uint64_t until);

@@ -1,4 +1,4 @@
-#include "record/usdt_users.h"
+#include "record/usdt/usdt_users.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "record/shelf.h"
+#include "record/flight/shelf.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "record/flight.h"
+#include "record/flight/flight.h"
 
 #include <sys/param.h>
 

@@ -1,4 +1,4 @@
-#include "record/downtime.h"
+#include "record/flight/downtime.h"
 
 #include <sys/param.h>
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "record/drain.h"
-#include "record/shelf.h"
-#include "record/watch.h"
+#include "record/flight/shelf.h"
+#include "record/flight/watch.h"
 
 struct flight {
     const struct flight_options *options;

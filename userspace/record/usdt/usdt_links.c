@@ -1,12 +1,12 @@
-#include "record/usdt_links.h"
+#include "record/usdt/usdt_links.h"
 
 #include <errno.h>
 #include <sys/param.h>
 
 #include "base/message.h"
 #include "base/units.h"
-#include "record/forecast.h"
-#include "record/usdt_users.h"
+#include "record/usdt/forecast.h"
+#include "record/usdt/usdt_users.h"
 
 #define LOADING_LIMIT (2 * NS_PER_S)
 

@@ -1,4 +1,4 @@
-#include "record/trigger.h"
+#include "record/flight/trigger.h"
 
 #include <strings.h>
 

@@ -1,4 +1,4 @@
-#include "record/history.h"
+#include "record/flight/history.h"
 
 #include <sys/param.h>
 #include <utlist.h>

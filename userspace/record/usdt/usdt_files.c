@@ -1,4 +1,4 @@
-#include "record/usdt_files.h"
+#include "record/usdt/usdt_files.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

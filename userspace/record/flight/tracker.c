@@ -1,4 +1,4 @@
-#include "record/tracker.h"
+#include "record/flight/tracker.h"
 
 #include <utlist.h>
 

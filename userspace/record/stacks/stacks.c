@@ -1,9 +1,9 @@
-#include "record/stacks.h"
+#include "record/stacks/stacks.h"
 
 #include <inttypes.h>
 
 #include "base/units.h"
-#include "record/walk.h"
+#include "record/stacks/walk.h"
 
 /* Past this they are forgotten, and defined again under new ids. */
 #define MAX_KNOWN_BYTES (8 * MIB)
