@@ -69,13 +69,13 @@ void progress_show(struct progress *progress, const struct session *session, uin
     progress->shown_at = now;
 }
 
-/* Events are priced in this machine's null system calls and counter reads, by the ratios that
- * docs/performance.md gives. */
+/* Events are priced in this machine's null system calls and counter reads, by the ratios that were
+ * measured on the machine of docs/performance.md. */
 static double estimate_overhead_ns(const struct session *session)
 {
     const struct journal_totals *totals = &session->journal.totals;
-    double calls_per_direct = session->kernel.features.fast_probe ? 1.7 : 2.6;
-    const double reads_per_batched = 1.3;
+    double calls_per_direct = session->kernel.features.fast_probe ? 4.3 : 6.5;
+    const double reads_per_batched = 1.4;
     uint64_t start = clock_now();
 
     for (int i = 0; i < COST_SAMPLES; i++)
