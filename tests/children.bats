@@ -126,6 +126,19 @@ has_ended() { ! kill -0 "$1" 2>/dev/null; }
     same "$(summary lost)" 0
 }
 
+@test "a library whose path is too long for the kernel's record of loads is still found" {
+    local deep
+    printf -v deep '%0250d' 0
+    start_target bash -c "for _ in {1..17}; do mkdir $deep; cd $deep; done; cp '$FIRST' .
+        exec puppet wait ready load ./first.so wait loaded"
+    start_tracer -p "$target" -o out.trc
+    step loaded
+    wait_for out.trc "$deep"
+    stop_tracer
+    convert
+    has "$(jq -c '[.traceEvents[].args.cause]' out.json)" unarmed
+}
+
 @test "a reused PID or TID gets a track of its own" {
     cat >reuse <<'SHELL'
 for name in first second; do

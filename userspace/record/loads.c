@@ -93,7 +93,8 @@ void loads_close(struct loads *loads)
     array_free(&loads->found);
 }
 
-static void add_load(struct loads *loads, const uint8_t *bytes, size_t size)
+/* False if the kernel could not name the file, in which case it gives no inode either. */
+static bool add_load(struct loads *loads, const uint8_t *bytes, size_t size)
 {
     struct cursor cursor = cursor_over(bytes, size);
     struct mapping_record record;
@@ -102,7 +103,7 @@ static void add_load(struct loads *loads, const uint8_t *bytes, size_t size)
     cursor_copy(&cursor, &record, sizeof(record));
     const char *path = cursor_string(&cursor);
     if (cursor.failed || record.inode == 0)
-        return;
+        return !cursor.failed && strcmp(path, "//toolong") != 0 && strcmp(path, "//enomem") != 0;
     load.pid = (pid_t)record.pid;
     memcpy(&load.time, bytes + size - sizeof(load.time), sizeof(load.time));
     load.time += (uint64_t)loads->clock_offset;
@@ -115,6 +116,7 @@ static void add_load(struct loads *loads, const uint8_t *bytes, size_t size)
         .path = memory_string(path),
     };
     array_push(&loads->found, load);
+    return true;
 }
 
 static bool read_buffer(struct loads *loads, struct perf_event_mmap_page *page)
@@ -134,7 +136,7 @@ static bool read_buffer(struct loads *loads, struct perf_event_mmap_page *page)
         memcpy(record, data + offset, before_wrap);
         memcpy(record + before_wrap, data, header->size - before_wrap);
         if (header->type == PERF_RECORD_MMAP2)
-            add_load(loads, record, header->size);
+            whole &= add_load(loads, record, header->size);
         at += header->size;
     }
     __atomic_store_n(&page->data_tail, end, __ATOMIC_RELEASE);
