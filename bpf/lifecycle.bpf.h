@@ -18,10 +18,10 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
     struct ring_news news = {.type = RING_FORK, .thread.ended_at = now()};
     identify(&news.thread.identity, child, process);
     if (settings.follow) {
-        if (bpf_map_update_elem(&members, &news.thread.identity.pid, &process, BPF_ANY) == 0)
-            ring_send(&news, sizeof(news), settings.usdt);
-        else
+        if (bpf_map_update_elem(&members, &news.thread.identity.pid, &process, BPF_ANY) != 0)
             count(&counters.unattributed, 1);
+        else if (!ring_send(&news, sizeof(news), settings.usdt))
+            count(&counters.dropped_forks, 1);
     } else if (BPF_CORE_READ(child, mm) != BPF_CORE_READ(parent, mm)) {
         /* It has its parent's armed words, which the tracer must lower. */
         if (!ring_send(&news, sizeof(news), true))
@@ -43,6 +43,9 @@ static __always_inline void report_ending(struct task_struct *task, struct ring_
     read_names(&news.thread.identity, task);
     news.thread.ending = ending;
     news.thread.ended_at = now();
+    /* The tracer may read the ending before the thread has left the map. */
+    if (thread)
+        thread->ended_at = news.thread.ended_at;
 
     __u64 serial = news.thread.identity.serial;
     if (!ring_send(&news, sizeof(news), ending != RING_THREAD_ENDED) &&

@@ -31,10 +31,10 @@ struct ring_counters {
     tracer_u64 dropped_staged; /* no more staged events than this can be missing */
     tracer_u64 dropped_waits;
     tracer_u64 dropped_stacks;
-    tracer_u64 dropped_forks; /* that are not followed */
-    tracer_u64 unattributed;  /* direct events of threads past RING_MAX_THREADS */
-    tracer_u64 inode;         /* the answer of find_inode() */
-    tracer_u64 sandboxed;     /* the pid of a process whose seccomp filter forbade staging */
+    tracer_u64 dropped_forks;
+    tracer_u64 unattributed; /* direct events of threads past RING_MAX_THREADS */
+    tracer_u64 inode;        /* the answer of find_inode() */
+    tracer_u64 sandboxed;    /* the pid of a process whose seccomp filter forbade staging */
 };
 
 /* A process that is recorded: the value in the map of members, whose key is its pid. */

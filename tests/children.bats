@@ -126,6 +126,20 @@ has_ended() { ! kill -0 "$1" 2>/dev/null; }
     same "$(summary lost)" 0
 }
 
+@test "-f waits for a child whose fork the ring had no room for" {
+    start_target puppet wait ready repeat 300 [ fork [ ] reap ] fork [ wait alone fire late 3 ]
+    start_tracer -f -p "$target" -o out.trc -b 64K
+    kill -STOP "$tracer"
+    step alone
+    wait "$target"
+    kill -CONT "$tracer"
+    sleep 0.5
+    exec 7>&-
+    wait "$tracer"
+    convert
+    same "$(counts late)" 3
+}
+
 @test "a library whose path is too long for the kernel's record of loads is still found" {
     local deep
     printf -v deep '%0250d' 0

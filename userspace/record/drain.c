@@ -269,13 +269,30 @@ static void read_states(struct drain *drain, enum drain_purpose purpose,
     drain->drops_seen = drops;
     kernel_take_threads(drain->kernel, threads);
     array_each (state, &threads->states)
-        if (state->ending == RING_RUNNING)
+        if (!state->ended_at)
             learn_thread(drain, state);
-    /* The record of a fork may be among those that were dropped. */
-    if (purpose == DRAIN_ROUTINE && !drain->modules->options->follow)
+}
+
+static void learn_member(void *context, pid_t pid, struct ring_member member)
+{
+    struct drain *drain = context;
+
+    targets_learn(drain->kernel, drain->roster, member, pid);
+}
+
+/* Makes up for the forks that the ring had no room for. */
+static void find_children(struct drain *drain)
+{
+    uint64_t forks = drain->kernel->counters->dropped_forks;
+
+    if (forks == drain->forks_seen)
+        return;
+    drain->forks_seen = forks;
+    if (drain->modules->options->follow)
+        kernel_each_member(drain->kernel, learn_member, drain);
+    else
         roster_each_process (process, drain->roster)
-            process->has_stray_child |= drain->kernel->counters->dropped_forks != drain->forks_seen;
-    drain->forks_seen = drain->kernel->counters->dropped_forks;
+            process->has_stray_child = true;
 }
 
 static int compare_endings(const void *a, const void *b)
@@ -352,6 +369,7 @@ void drain_collect(struct drain *drain, enum drain_purpose purpose, uint64_t tim
 
     read_ring(drain, BUSY_RECORD_WAIT);
     read_states(drain, purpose, &threads);
+    find_children(drain);
     roster_each_thread (thread, drain->roster)
         account_mark(thread);
     /* All that precedes the marked events is in the ring by now, and must be written first. */

@@ -17,6 +17,10 @@
 #define MIN_RING (64 * KIB)
 #define MAX_WAKE_THRESHOLD MIB
 
+enum {
+    BATCH = 128 /* entries of a map that are read at once */
+};
+
 static uint64_t rounded_ring_size(uint64_t wanted)
 {
     uint64_t size = MIN_RING;
@@ -142,6 +146,25 @@ int kernel_find_member(const struct kernel *kernel, pid_t pid, struct ring_membe
     return bpf_map_lookup_elem(members_of(kernel), &pid, member);
 }
 
+void kernel_each_member(const struct kernel *kernel,
+                        void (*visit)(void *context, pid_t pid, struct ring_member member),
+                        void *context)
+{
+    struct ring_member members[BATCH];
+    pid_t pids[BATCH];
+    uint64_t position;
+    int error = 0;
+
+    for (uint64_t *from = NULL; !error; from = &position) {
+        uint32_t count = BATCH;
+
+        error =
+            bpf_map_lookup_batch(members_of(kernel), from, &position, pids, members, &count, NULL);
+        for (uint32_t i = 0; i < count && (!error || error == -ENOENT); i++)
+            visit(context, pids[i], members[i]);
+    }
+}
+
 void kernel_expel(const struct kernel *kernel, pid_t pid)
 {
     bpf_map_delete_elem(members_of(kernel), &pid);
@@ -149,9 +172,6 @@ void kernel_expel(const struct kernel *kernel, pid_t pid)
 
 void kernel_take_threads(const struct kernel *kernel, struct kernel_threads *threads)
 {
-    enum {
-        BATCH = 128
-    };
     int map = bpf_map__fd(kernel->skeleton->maps.threads);
     struct ring_thread states[BATCH];
     uint64_t keys[BATCH];

@@ -36,6 +36,9 @@ int kernel_try_uprobe(const struct kernel *kernel);
 /* Makes a process a member, unless it is one already, and says which. */
 int kernel_enrol(const struct kernel *kernel, pid_t pid, struct ring_member *member);
 int kernel_find_member(const struct kernel *kernel, pid_t pid, struct ring_member *member);
+void kernel_each_member(const struct kernel *kernel,
+                        void (*visit)(void *context, pid_t pid, struct ring_member member),
+                        void *context);
 void kernel_expel(const struct kernel *kernel, pid_t pid);
 
 /* Copies out every thread's state, and removes those that have ended. */
