@@ -19,9 +19,10 @@ start_bpftrace() {
     wait_for bpftrace.log '^attached'
 }
 
-# It prints its maps as it ends.
+# finish_bpftrace [LAST_LINE]: it prints its maps as it ends, but drops lines that it has not read.
 finish_bpftrace() {
     finish_target
+    (($# == 0)) || wait_for bpftrace.log "$1"
     kill -INT "$bpftrace"
     wait "$bpftrace"
 }
@@ -41,7 +42,7 @@ fired() {
     start_target ./watched
     start_bpftrace "usdt:$PWD/watched:* { @fired[probe] = count(); }
         usdt:$PWD/watched:*http* { printf(\"saw %s %d %s\n\", str(arg0), arg1, str(arg2)); }"
-    finish_bpftrace
+    finish_bpftrace '^saw serve 1 '
     same "$(fired)" "disk_begin2 3 disk_counter4 3 disk_instant4 3 end 6 http_begin4 3"
     same "$(grep ^saw bpftrace.log | sort)" "$(printf 'saw serve %d /index\n' -1 0 1 | sort)"
 }

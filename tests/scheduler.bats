@@ -41,10 +41,15 @@ wakers() {
            | length >= 3 and all((.dur * 1000 | round) == (.args | .on_cpu_ns + .runnable_ns + .blocked_ns))'
 }
 
-@test "on-CPU time agrees with the thread's own CPU clock to 5%" {
+agrees_with_cpu_clock() {
     trace -- waits mix 40 starve 100
     holds 'named("mix") + named("starve")
            | length == 2 and all(.args | .on_cpu_ns / .cpu_ns | . > 0.95 and . < 1.05)'
+}
+
+# Time that a hypervisor steals is on the CPU for the scheduler, but not for the thread's clock.
+@test "on-CPU time agrees with the thread's own CPU clock to 5%" {
+    eventually agrees_with_cpu_clock
 }
 
 @test "an arrow comes from the waker: a thread, one that never fired, or another process" {
