@@ -174,10 +174,10 @@ FILES
     refused 2 "such as 1234, not 'app'" -p app
     refused 2 "go after -p" 1234
     refused 2 "write: tracer -- ./app" ./app
-    refused 2 "such as 500ms, 2s or 1m, not '5'" -p 1 -d 5
+    refused 2 "such as 10ms, 2s or 1m, not '5'" -p 1 -d 5
     refused 2 "such as 64K, 64M or 1G, not 'big'" -p 1 -b big
     refused 2 "at most 2.00 GiB" -p 1 -b 1T
-    refused 2 "from 1 to 9, not '10'" -p 1 -l 10
+    refused 2 "from 1 to 9, such as 5, not '10'" -p 1 -l 10
     refused 2 "such as io,net" -p 1 -e io,,net
     refused 2 "auto, direct or batch, not 'fast'" -p 1 --delivery fast
 }

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/likely.h"
 #include "base/text.h"
 
 struct cursor {
@@ -33,7 +34,7 @@ static inline void cursor_fail(struct cursor *cursor)
 /* The next `size` bytes, in place; empty on failure. */
 static inline struct text cursor_bytes(struct cursor *cursor, uint64_t size)
 {
-    if (__builtin_expect(size > cursor_left(cursor), 0)) {
+    if (UNLIKELY(size > cursor_left(cursor))) {
         cursor_fail(cursor);
         return (struct text){"", 0};
     }
@@ -43,7 +44,7 @@ static inline struct text cursor_bytes(struct cursor *cursor, uint64_t size)
 
 static inline void cursor_copy(struct cursor *cursor, void *out, size_t size)
 {
-    if (__builtin_expect(size > cursor_left(cursor), 0)) {
+    if (UNLIKELY(size > cursor_left(cursor))) {
         cursor_fail(cursor);
         memset(out, 0, size);
         return;
@@ -72,9 +73,9 @@ static inline uint64_t cursor_varint(struct cursor *cursor)
 {
     uint64_t value = 0;
 
-    if (__builtin_expect(cursor->at < cursor->end && *cursor->at < 0x80, 1))
+    if (LIKELY(cursor->at < cursor->end && *cursor->at < 0x80))
         return *cursor->at++;
-    if (__builtin_expect(cursor_left(cursor) > 1 && cursor->at[1] < 0x80, 1)) {
+    if (LIKELY(cursor_left(cursor) > 1 && cursor->at[1] < 0x80)) {
         cursor->at += 2;
         return (cursor->at[-2] & 0x7fU) | (unsigned)cursor->at[-1] << 7;
     }

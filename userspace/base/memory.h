@@ -36,5 +36,11 @@ char *memory_format(const char *format, ...)
 #define array_each(item, array) \
     for (__auto_type item = (array)->items; item && item < (array)->items + (array)->count; item++)
 
+/* qsort() may not be given NULL, even for no items. */
+#define array_sort(array, compare)                                                             \
+    ((array)->count                                                                            \
+         ? qsort((array)->items, (array)->count, sizeof(__typeof__(*(array)->items)), compare) \
+         : (void)0)
+
 #define array_free(array) \
     (free((array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)

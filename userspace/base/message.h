@@ -2,6 +2,8 @@
  * Control characters are escaped, so a target's text can be passed as it is. */
 #pragma once
 
+#include <stdint.h>
+
 /* The exit statuses that every command shares. */
 enum {
     STATUS_DONE = 0,
@@ -17,3 +19,9 @@ void message_live(const char *format, ...) __attribute__((format(printf, 1, 2)))
 
 /* Removes the live line. */
 void message_live_erase(void);
+
+/* The ending of a counted noun: "%d event%s". */
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}

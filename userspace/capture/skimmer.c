@@ -1,8 +1,8 @@
 #include "capture/skimmer.h"
 
+#include "base/likely.h"
 #include "base/varint.h"
 
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define HOT_INLINE static inline __attribute__((always_inline))
 
 /* The state of the loop, which stays in registers. */

@@ -5,7 +5,7 @@
 #include <sys/utsname.h>
 
 #include "base/message.h"
-#include "cli/record_options.h"
+#include "cli/values.h"
 #include "probes/inventory.h"
 #include "record/clock.h"
 #include "record/targets.h"
@@ -32,7 +32,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 {
     if (key != 'p')
         return ARGP_ERR_UNKNOWN;
-    *(pid_t *)state->input = record_options_pid(state, text);
+    *(pid_t *)state->input = value_pid(state, text);
     return 0;
 }
 

@@ -181,8 +181,8 @@ static void say_what_was_written(const struct conversion *conversion)
                 "--from, --to, --min-duration or -e",
                 units_size(conversion->sink.flushed).text);
     message("wrote %s: %" PRIu64 " region%s, %" PRIu64 " other event%s, %" PRIu64 " lost%s%s%s",
-            output_name(conversion), conversion->regions, conversion->regions == 1 ? "" : "s",
-            conversion->others, conversion->others == 1 ? "" : "s", summary->lost_events,
+            output_name(conversion), conversion->regions, plural(conversion->regions),
+            conversion->others, plural(conversion->others), summary->lost_events,
             summary->complete ? "" : ", incomplete", is_file ? "; open it in " : "",
             is_file ? request->format->viewer : "");
 }

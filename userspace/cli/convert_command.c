@@ -5,6 +5,7 @@
 #include "base/message.h"
 #include "cli/convert.h"
 #include "cli/filter_options.h"
+#include "cli/values.h"
 #include "export/output.h"
 
 enum {
@@ -61,13 +62,6 @@ static void choose_format(struct argp_state *state, struct convert_request *requ
                    "--host-plane is for XPlanes; add -o NAME.xplane.pb or --tensorboard DIR");
 }
 
-static const char *parse_name(struct argp_state *state, const char *option, const char *text)
-{
-    if (!*text)
-        argp_error(state, "%s needs a name, and was given an empty one", option);
-    return text;
-}
-
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
     struct convert_request *request = state->input;
@@ -77,7 +71,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         state->child_inputs[0] = &request->filter;
         return 0;
     case 'o':
-        request->output = parse_name(state, "-o", text);
+        request->output = value_name(state, "-o", text);
         return 0;
     case OPTION_FORMAT:
         request->format = format_named(text);
@@ -87,10 +81,10 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
                        text);
         return 0;
     case OPTION_TENSORBOARD:
-        request->tensorboard = parse_name(state, "--tensorboard", text);
+        request->tensorboard = value_name(state, "--tensorboard", text);
         return 0;
     case OPTION_HOST_PLANE:
-        request->host_plane = parse_name(state, "--host-plane", text);
+        request->host_plane = value_name(state, "--host-plane", text);
         if (!text_is_utf8(text_of(text)))
             argp_error(state, "--host-plane takes UTF-8 text, such as /host:CPU");
         return 0;

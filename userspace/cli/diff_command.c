@@ -110,8 +110,7 @@ static int compare(struct diff *diff)
     const size_t *counts = comparison.counts;
     size_t failed = diff->may_fail ? counts[COMPARISON_SLOWER] : 0;
     if (failed)
-        message("%zu median%s grew by more than %g%%", failed, failed == 1 ? "" : "s",
-                diff->tolerance);
+        message("%zu median%s grew by more than %g%%", failed, plural(failed), diff->tolerance);
     else if (counts[COMPARISON_SLOWER] + counts[COMPARISON_FASTER] + counts[COMPARISON_OK] == 0)
         message("nothing could be judged: no region has %d samples in both captures",
                 COMPARISON_MIN_SAMPLES);

@@ -5,7 +5,7 @@
 
 #include "base/invoker.h"
 #include "base/message.h"
-#include "base/units.h"
+#include "cli/values.h"
 
 enum {
     OPTION_FROM = 0x200,
@@ -25,16 +25,6 @@ static const struct argp_option options[] = {
     {0},
 };
 
-static uint64_t parse_time(struct argp_state *state, const char *option, const char *text)
-{
-    uint64_t ns;
-
-    if (units_parse_duration(text, &ns))
-        argp_error(state, "%s takes a time with its unit, such as 250us, 10ms or 1.5s, not '%s'",
-                   option, text);
-    return ns;
-}
-
 static int64_t parse_step(struct argp_state *state, const char *text)
 {
     char *end;
@@ -52,18 +42,17 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 
     switch (key) {
     case OPTION_FROM:
-        filter->from = parse_time(state, "--from", text);
+        filter->from = value_time(state, "--from", text);
         return 0;
     case OPTION_TO:
-        filter->to = parse_time(state, "--to", text);
+        filter->to = value_time(state, "--to", text);
         filter->has_to = true;
         return 0;
     case OPTION_MIN_DURATION:
-        filter->min_duration = parse_time(state, "--min-duration", text);
+        filter->min_duration = value_time(state, "--min-duration", text);
         return 0;
     case 'e':
-        if (mask_parse(&filter->mask, text))
-            argp_error(state, "-e takes categories, such as io,net or 'ALL,!gc', not '%s'", text);
+        value_mask(state, &filter->mask, text);
         return 0;
     case OPTION_NAME:
         if (filter->name)

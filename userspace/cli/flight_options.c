@@ -1,6 +1,8 @@
 #include "cli/flight_options.h"
 
-#include "base/units.h"
+#include <limits.h>
+
+#include "cli/values.h"
 #include "record/options.h"
 
 enum {
@@ -60,22 +62,17 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 
     switch (key) {
     case OPTION_LAST:
-        if (units_parse_duration(text, &options->window) || !options->window)
-            argp_error(state, "--last takes a time with its unit, such as 5s or 1m, not '%s'",
-                       text);
+        options->window = value_duration(state, "--last", text);
         break;
     case OPTION_TRIGGER:
         parse_trigger(state, options, text);
         break;
     case OPTION_AFTER:
-        if (units_parse_duration(text, &options->after))
-            argp_error(state, "--after takes a time with its unit, such as 500ms or 2s, not '%s'",
-                       text);
+        options->after = value_time(state, "--after", text);
         options->has_after = true;
         break;
     case OPTION_KEEP:
-        if (units_parse_count(text, &options->keep) || !options->keep)
-            argp_error(state, "--keep takes a count from 1 up, such as 10, not '%s'", text);
+        options->keep = value_count(state, "--keep", text, INT_MAX);
         break;
     case ARGP_KEY_END:
         finish(state, options);

@@ -5,8 +5,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/invoker.h"
 #include "base/message.h"
-#include "cli/record_options.h"
+#include "cli/values.h"
 #include "probes/inventory.h"
 
 enum {
@@ -37,7 +38,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     if ((key == 'p' || key == ARGP_KEY_ARG) && (request->path || request->pid))
         argp_error(state, "name one FILE, or one -p PID");
     if (key == 'p')
-        request->pid = record_options_pid(state, text);
+        request->pid = value_pid(state, text);
     else if (key == 'c')
         request->categories = true;
     else if (key == ARGP_KEY_ARG)

@@ -1,11 +1,9 @@
 #include "cli/record_options.h"
 
-#include <limits.h>
-#include <strings.h>
-
 #include "base/units.h"
 #include "cli/convert.h"
 #include "cli/flight_options.h"
+#include "cli/values.h"
 #include "probes/presets.h"
 #include "tracer/abi.h"
 
@@ -79,16 +77,6 @@ static const char help[] =
     "SIGUSR1 hands over a numbered capture (app.1.trc) and carries on.\n"
     "Exit status: 0 done, 1 failed, 2 usage. With a command: its own, or 125 if tracer fails.";
 
-pid_t record_options_pid(struct argp_state *state, const char *text)
-{
-    uint64_t pid;
-
-    if (units_parse_count(text, &pid) || pid == 0 || pid > INT_MAX)
-        argp_error(state, "-p takes a process id, such as 1234, not '%s'; `pgrep NAME` finds one",
-                   text);
-    return (pid_t)pid;
-}
-
 /* Spaces and newlines separate too, as in -p "$(pgrep app)". */
 static void parse_pids(struct argp_state *state, struct record_options *options, const char *text)
 {
@@ -97,10 +85,10 @@ static void parse_pids(struct argp_state *state, struct record_options *options,
 
     for (char *rest = words, *word; (word = strsep(&rest, ", \t\r\n"));)
         if (*word)
-            array_push(&options->pids, record_options_pid(state, word));
+            array_push(&options->pids, value_pid(state, word));
     free(words);
     if (options->pids.count == before)
-        record_options_pid(state, text);
+        value_pid(state, text);
 }
 
 /* Returns the index of the choice. */
@@ -115,38 +103,6 @@ static unsigned parse_choice(struct argp_state *state, const char *option, const
     return 0;
 }
 
-static uint64_t parse_size(struct argp_state *state, const char *option, const char *text,
-                           uint64_t least, uint64_t most)
-{
-    uint64_t size;
-
-    if (units_parse_size(text, &size))
-        argp_error(state, "%s takes a size, such as 64K, 64M or 1G, not '%s'", option, text);
-    if (size < least || size > most)
-        argp_error(state, "%s must be at %s %s, not '%s'", option, size < least ? "least" : "most",
-                   units_size(size < least ? least : most).text, text);
-    return size;
-}
-
-static uint64_t parse_duration(struct argp_state *state, const char *option, const char *text)
-{
-    uint64_t ns;
-
-    if (units_parse_duration(text, &ns) || ns == 0)
-        argp_error(state, "%s takes a time with its unit, such as 500ms, 2s or 1m, not '%s'",
-                   option, text);
-    return ns;
-}
-
-static unsigned parse_level(struct argp_state *state, const char *text)
-{
-    uint64_t level;
-
-    if (units_parse_count(text, &level) || level < 1 || level > TRACER_MAX_LEVEL)
-        argp_error(state, "-l takes a level from 1 to 9, not '%s'", text);
-    return (unsigned)level;
-}
-
 static void parse_spec(struct argp_state *state, struct specs *specs, const char *text)
 {
     const char *complaint = specs_parse(specs, text);
@@ -156,13 +112,6 @@ static void parse_spec(struct argp_state *state, struct specs *specs, const char
                    "--usdt '%s': %s. Specs look like postgresql, 'libstdcxx:*' or "
                    "'python:gc__start(generation)..gc__done'; `tracer list` shows the probes",
                    text, complaint);
-}
-
-static const char *parse_path(struct argp_state *state, const char *option, const char *text)
-{
-    if (!*text)
-        argp_error(state, "%s needs a name, and was given an empty one", option);
-    return text;
 }
 
 static void take_command(struct argp_state *state, struct record_options *options)
@@ -214,11 +163,10 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         options->follow = true;
         break;
     case 'e':
-        if (mask_parse(&options->mask, text))
-            argp_error(state, "-e takes categories, such as io,net or 'ALL,!gc', not '%s'", text);
+        value_mask(state, &options->mask, text);
         break;
     case 'l':
-        options->level = parse_level(state, text);
+        options->level = (unsigned)value_count(state, "-l", text, TRACER_MAX_LEVEL);
         break;
     case OPTION_USDT:
         parse_spec(state, &options->usdt, text);
@@ -230,19 +178,19 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         options->sched = false;
         break;
     case 'd':
-        options->duration = parse_duration(state, "-d", text);
+        options->duration = value_duration(state, "-d", text);
         break;
     case 'o':
-        options->output = parse_path(state, "-o", text);
+        options->output = value_name(state, "-o", text);
         break;
     case OPTION_LOGDIR:
-        options->directory = parse_path(state, "--logdir", text);
+        options->directory = value_name(state, "--logdir", text);
         break;
     case OPTION_MAX_SIZE:
-        options->max_size = parse_size(state, "--max-size", text, MIN_MAX_SIZE, INT64_MAX);
+        options->max_size = value_size(state, "--max-size", text, MIN_MAX_SIZE, INT64_MAX);
         break;
     case 'b':
-        options->ring_size = parse_size(state, "-b", text, KIB, MAX_RING);
+        options->ring_size = value_size(state, "-b", text, KIB, MAX_RING);
         break;
     case OPTION_DELIVERY:
         options->delivery =

@@ -1,12 +1,11 @@
 #include "cli/report_command.h"
 
-#include <errno.h>
-
 #include "base/message.h"
 #include "base/units.h"
 #include "cli/filter_options.h"
 #include "cli/shell.h"
 #include "cli/table_options.h"
+#include "cli/values.h"
 #include "report/casebook.h"
 #include "report/overview.h"
 
@@ -59,10 +58,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         report->tree = true;
         return 0;
     case OPTION_SLOWEST:
-        if (units_parse_count(text, &report->slowest_count) || report->slowest_count == 0 ||
-            report->slowest_count > SLOWEST_MAX)
-            argp_error(state, "--slowest takes a number from 1 to %d, such as 5, not '%s'",
-                       SLOWEST_MAX, text);
+        report->slowest_count = value_count(state, "--slowest", text, SLOWEST_MAX);
         return 0;
     case ARGP_KEY_ARGS:
         report->captures = state->argv + state->next;

@@ -4,6 +4,7 @@
 
 #include <endian.h>
 
+#include "base/likely.h"
 #include "base/varint.h"
 #include "export/sink.h"
 
@@ -62,7 +63,7 @@ static inline char *proto_end(char *body, char *end)
 {
     size_t size = (size_t)(end - body);
 
-    if (__builtin_expect(size < 0x80, 1)) {
+    if (LIKELY(size < 0x80)) {
         body[-1] = (char)size;
         return end;
     }

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <zlib.h>
 
+#include "base/likely.h"
 #include "base/text.h"
 
 struct sink {
@@ -31,7 +32,7 @@ void sink_flush(struct sink *sink, size_t size);
 /* Room for `size` bytes. sink_commit() takes the end of what was put there. */
 static inline char *sink_reserve(struct sink *sink, size_t size)
 {
-    if (__builtin_expect(size > (size_t)(sink->end - sink->at), 0))
+    if (UNLIKELY(size > (size_t)(sink->end - sink->at)))
         sink_flush(sink, size);
     return sink->at;
 }

@@ -1,7 +1,6 @@
 #include "probes/frames.h"
 
-#include <sys/param.h>
-
+#include "base/compare.h"
 #include "base/units.h"
 
 #define MAX_SECTION_SIZE (256 * MIB)
@@ -176,7 +175,7 @@ static int compare_entries(const void *first, const void *second)
     const struct frame_entry *a = first;
     const struct frame_entry *b = second;
 
-    return (a->start > b->start) - (a->start < b->start);
+    return COMPARE(a->start, b->start);
 }
 
 /* The linker's own index is missing from static programs, so we make one. */
@@ -202,9 +201,7 @@ void frames_read(struct frames *frames, const struct image *image)
                        (struct frame_entry){description.start, description.size, position});
         position += sizeof(uint32_t) + cursor_left(&entry);
     }
-    if (frames->entries.count)
-        qsort(frames->entries.items, frames->entries.count, sizeof(struct frame_entry),
-              compare_entries);
+    array_sort(&frames->entries, compare_entries);
 }
 
 /* ---- Running an entry's program up to an address ---- */

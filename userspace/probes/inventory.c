@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/compare.h"
 #include "probes/sdt.h"
 #include "probes/sites.h"
 
@@ -95,22 +96,14 @@ int inventory_add_process(struct inventory *inventory, const struct procfs *proc
     return error ? error : inventory->rows.count ? 0 : search.error;
 }
 
-static int compare_numbers(unsigned a, unsigned b)
-{
-    return (a > b) - (a < b);
-}
-
 static int compare_rows(const void *first, const void *second)
 {
     const struct inventory_row *a = first;
     const struct inventory_row *b = second;
     const int orders[] = {
-        compare_numbers(!a->is_site, !b->is_site),
-        strcmp(a->category, b->category),
-        strcmp(a->place, b->place),
-        compare_numbers(a->line, b->line),
-        strcmp(a->name, b->name),
-        compare_numbers(a->level, b->level),
+        COMPARE(!a->is_site, !b->is_site), strcmp(a->category, b->category),
+        strcmp(a->place, b->place),        COMPARE(a->line, b->line),
+        strcmp(a->name, b->name),          COMPARE(a->level, b->level),
         strcmp(a->kind, b->kind),
     };
 
@@ -132,8 +125,7 @@ void inventory_sort(struct inventory *inventory)
     struct inventory_row *rows = inventory->rows.items;
     size_t kept = 0;
 
-    if (rows)
-        qsort(rows, inventory->rows.count, sizeof(*rows), compare_rows);
+    array_sort(&inventory->rows, compare_rows);
     array_each (row, &inventory->rows) {
         if (kept && compare_rows(&rows[kept - 1], row) == 0)
             free_row(row);

@@ -186,9 +186,7 @@ struct meanings meanings_find(struct specs *specs, const char *provider, const c
                 apply(&inquiry, spec, wish);
         }
     }
-    if (inquiry.found.all.count)
-        qsort(inquiry.found.all.items, inquiry.found.all.count, sizeof(struct meaning),
-              compare_roles);
+    array_sort(&inquiry.found.all, compare_roles);
     return inquiry.found;
 }
 

@@ -234,8 +234,7 @@ static void drop_repeats(struct planner *planner)
     struct plan_site *sites = planner->plan->sites.items;
     size_t kept = 0;
 
-    if (sites)
-        qsort(sites, planner->plan->sites.count, sizeof(*sites), compare_sites);
+    array_sort(&planner->plan->sites, compare_sites);
     array_each (site, &planner->plan->sites) {
         if (!kept || sites[kept - 1].offset != site->offset) {
             sites[kept++] = *site;
@@ -260,9 +259,7 @@ void plan_make(struct plan *plan, const struct image *image, const struct plan_r
     if (plan->notes.malformed)
         message("warning: %s has %zu malformed USDT notes, which are left out", request->path,
                 plan->notes.malformed);
-    if (plan->notes.probes.count)
-        qsort(plan->notes.probes.items, plan->notes.probes.count, sizeof(struct sdt_probe),
-              compare_probes);
+    array_sort(&plan->notes.probes, compare_probes);
     array_each (probe, &plan->notes.probes)
         consider(&planner, probe);
     drop_repeats(&planner);

@@ -1,5 +1,6 @@
 #include "probes/symbols.h"
 
+#include "base/compare.h"
 #include "base/units.h"
 
 #define MAX_TABLE_SIZE (256 * MIB)
@@ -39,13 +40,7 @@ static void read_table(struct symbols *symbols, const struct image *image, unsig
         if (name && *name)
             array_push(&symbols->sorted, (struct symbol){entry.st_value, entry.st_size, name});
     }
-    if (symbols->sorted.count)
-        qsort(symbols->sorted.items, symbols->sorted.count, sizeof(struct symbol), compare);
-}
-
-static int compare_numbers(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
+    array_sort(&symbols->sorted, compare);
 }
 
 /* Of a function's aliases the last is shown, so `read` comes after `__read`. */
@@ -55,9 +50,9 @@ static int compare_addresses(const void *first, const void *second)
     const struct symbol *b = second;
 
     if (a->address != b->address)
-        return compare_numbers(a->address, b->address);
+        return COMPARE(a->address, b->address);
     if (a->size != b->size)
-        return compare_numbers(a->size, b->size);
+        return COMPARE(a->size, b->size);
     if ((a->name[0] == '_') != (b->name[0] == '_'))
         return a->name[0] == '_' ? -1 : 1;
     return strncmp(b->name, a->name, MAX_COMPARED);

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/compare.h"
 #include "base/message.h"
 #include "base/units.h"
 #include "record/targets.h"
@@ -300,15 +301,13 @@ static int compare_endings(const void *a, const void *b)
     uint64_t first = ((const struct ring_thread *)a)->ended_at;
     uint64_t second = ((const struct ring_thread *)b)->ended_at;
 
-    return (first > second) - (first < second);
+    return COMPARE(first, second);
 }
 
 static void apply_states(struct drain *drain, enum drain_purpose purpose, uint64_t time,
                          struct kernel_threads *threads)
 {
-    if (threads->states.count)
-        qsort(threads->states.items, threads->states.count, sizeof(struct ring_thread),
-              compare_endings);
+    array_sort(&threads->states, compare_endings);
     array_each (state, &threads->states) {
         struct thread *thread = thread_of(drain, state->identity.serial);
 

@@ -3,10 +3,9 @@
 #include <sys/param.h>
 
 #include "base/cursor.h"
+#include "base/likely.h"
 #include "capture/run.h"
 
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define HOT_INLINE static inline __attribute__((always_inline))
 
 /* The most that records can take in the capture: a type and a long varint for a word. */

@@ -1,5 +1,7 @@
 #include "record/journal.h"
 
+#include "base/compare.h"
+
 /* For the closing chunk, and for saying who lost what on the way there. */
 #define ENDING_ROOM 2048U
 /* For all of a site's definition but its text. */
@@ -117,7 +119,7 @@ bool journal_define_site(struct journal *journal, struct module *module, size_t 
 
 static uint64_t within(const struct journal *journal, uint64_t time)
 {
-    return time < journal->start ? journal->start : time > journal->stop ? journal->stop : time;
+    return CLAMP(time, journal->start, journal->stop);
 }
 
 void journal_gap(struct journal *journal, struct thread *thread, enum capture_gap_cause cause,

@@ -113,7 +113,7 @@ static void explain_losses(const struct session *session)
     if (totals->unarmed)
         message("warning: programs or libraries ran for a moment before they were armed; the trace "
                 "marks %" PRIu64 " such gap%s",
-                totals->unarmed, totals->unarmed == 1 ? "" : "s");
+                totals->unarmed, plural(totals->unarmed));
 }
 
 void progress_end(struct progress *progress, const struct session *session)

@@ -54,8 +54,7 @@ static void list_categories(const struct modules *modules, FILE *list)
         array_each (seen, &modules->usdt.seen)
             if (spec_matches(spec->provider, seen->provider))
                 array_push(&names, seen->provider);
-    if (names.count)
-        qsort(names.items, names.count, sizeof(*names.items), compare_names);
+    array_sort(&names, compare_names);
     for (size_t i = 0; i < names.count; i++) {
         if (i && strcmp(names.items[i], names.items[i - 1]) == 0)
             continue;

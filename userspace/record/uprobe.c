@@ -255,7 +255,7 @@ static void close_all_but(struct uprobe_links *kept)
 {
     unsigned from = 0;
 
-    qsort(kept->fds.items, kept->fds.count, sizeof(int), compare_descriptors);
+    array_sort(&kept->fds, compare_descriptors);
     array_each (fd, &kept->fds) {
         if (from < (unsigned)*fd)
             close_range(from, (unsigned)*fd - 1, 0);

@@ -2,6 +2,8 @@
 
 #include <asm/unistd.h>
 
+#include "base/compare.h"
+
 /* Bits of the kernel's task state. */
 enum {
     TASK_UNINTERRUPTIBLE = 0x2,
@@ -42,11 +44,6 @@ static struct text waker_name(const struct roster *roster, const struct ring_wai
     return (struct text){wait->waker_comm, strnlen(wait->waker_comm, sizeof(wait->waker_comm))};
 }
 
-static uint64_t clamp(uint64_t time, uint64_t low, uint64_t high)
-{
-    return time < low ? low : time > high ? high : time;
-}
-
 void waits_write(struct journal *journal, struct roster *roster, struct thread *thread,
                  const struct ring_wait *wait, uint32_t stack, uint64_t until)
 {
@@ -60,7 +57,7 @@ void waits_write(struct journal *journal, struct roster *roster, struct thread *
 
     if (out.on <= out.off || !journal_has_room(journal, LONGEST_NOTE))
         return;
-    out.woken = !wait->state ? out.off : wait->woken ? clamp(wait->woken, out.off, out.on) : out.on;
+    out.woken = !wait->state ? out.off : wait->woken ? CLAMP(wait->woken, out.off, out.on) : out.on;
     thread->waited_until = out.on;
 
     if (out.on - wait->off > CAPTURE_LONG_WAIT_NS) {

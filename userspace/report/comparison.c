@@ -75,9 +75,7 @@ void comparison_make(struct comparison *comparison, struct tally *before, struct
     array_each (row, &after->rows)
         if (!tally_find(before, *row))
             add_row(comparison, (struct tally_row *[]){NULL, *row}, tolerance);
-    if (comparison->rows.count)
-        qsort(comparison->rows.items, comparison->rows.count, sizeof(struct comparison_row),
-              compare_rows);
+    array_sort(&comparison->rows, compare_rows);
 }
 
 static void print_rows(struct table *table, void *context)

@@ -1,7 +1,6 @@
 #include "report/distribution.h"
 
-#include <sys/param.h>
-
+#include "base/compare.h"
 #include "base/memory.h"
 
 /* Octave 0 has a bucket for each value under BUCKETS. Each later one splits a power of two into
@@ -74,7 +73,7 @@ static int compare_samples(const void *left, const void *right)
     uint64_t a = *(const uint64_t *)left;
     uint64_t b = *(const uint64_t *)right;
 
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 static uint64_t estimate(const struct distribution *distribution, uint64_t rank)

@@ -1,7 +1,6 @@
 #include "report/slowest.h"
 
-#include <sys/param.h>
-
+#include "base/compare.h"
 #include "export/copy.h"
 #include "export/exporter.h"
 
@@ -156,7 +155,7 @@ static int compare_regions(const void *left, const void *right)
 
     if (a->duration != b->duration)
         return a->duration < b->duration ? 1 : -1;
-    return (a->start > b->start) - (a->start < b->start);
+    return COMPARE(a->start, b->start);
 }
 
 static int compare_parts(const void *left, const void *right)
@@ -164,16 +163,12 @@ static int compare_parts(const void *left, const void *right)
     const struct slowest_part *a = left;
     const struct slowest_part *b = right;
 
-    return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
+    return COMPARE(b->total_ns, a->total_ns);
 }
 
 void slowest_sort(struct slowest *slowest)
 {
-    if (slowest->regions.count)
-        qsort(slowest->regions.items, slowest->regions.count, sizeof(struct slowest_region *),
-              compare_regions);
+    array_sort(&slowest->regions, compare_regions);
     array_each (region, &slowest->regions)
-        if ((*region)->parts.count)
-            qsort((*region)->parts.items, (*region)->parts.count, sizeof(struct slowest_part),
-                  compare_parts);
+        array_sort(&(*region)->parts, compare_parts);
 }

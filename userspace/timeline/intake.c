@@ -78,7 +78,7 @@ static void warn(const struct draft *draft)
     if (draft->unmatched_foreign_ends)
         message("left out %" PRIu64 " end%s without a begin, from --usdt probes; the begin came "
                 "before the recording, or the program skipped it or left it open",
-                draft->unmatched_foreign_ends, draft->unmatched_foreign_ends == 1 ? "" : "s");
+                draft->unmatched_foreign_ends, plural(draft->unmatched_foreign_ends));
     if (draft->absurd_times)
         message("warning: %" PRIu64 " events are shown when they were recorded, because their "
                 "TRACER_TIME is 0 or over a day away; give it CLOCK_MONOTONIC in nanoseconds",

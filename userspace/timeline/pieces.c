@@ -1,12 +1,10 @@
 #include "timeline/pieces.h"
 
-#include <sys/param.h>
+#include "base/compare.h"
 
 /* The axis starts before 1970, so that the boot of a host whose clock is not set is on it. */
 #define UNIX_EPOCH (UINT64_C(1) << PIECE_TIME_BITS)
 #define MAX_UNIX_TIME (UINT64_C(11) << (PIECE_TIME_BITS - 1))
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int add_piece(struct pieces *pieces, struct labels *labels, const char *path)
 {
@@ -67,7 +65,7 @@ static int by_recording(const void *first, const void *second)
 
 static void sort(struct pieces *pieces)
 {
-    qsort(pieces->all.items, pieces->all.count, sizeof(struct piece), by_recording);
+    array_sort(&pieces->all, by_recording);
 }
 
 /* The wall clock may be stepped at any time, so each boot's is read once, at its first piece. A

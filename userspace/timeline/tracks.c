@@ -2,6 +2,8 @@
 
 #include <limits.h>
 
+#include "base/compare.h"
+
 enum {
     /* No pid or tid reaches the kernel's PID_MAX_LIMIT, so ids of our own start there. */
     FIRST_OWN_ID = 1 << 22
@@ -60,9 +62,7 @@ static void sort_resources(struct builder *builder)
 {
     array_each (resource, &builder->catalog->resources)
         array_push(&builder->resources, *resource);
-    if (builder->resources.count)
-        qsort(builder->resources.items, builder->resources.count, sizeof(struct resource *),
-              by_device_and_name);
+    array_sort(&builder->resources, by_device_and_name);
 }
 
 static bool starts_device(const struct builder *builder, size_t index)
@@ -78,7 +78,7 @@ static int by_group_id(const void *first, const void *second)
     const struct timeline_group *a = first;
     const struct timeline_group *b = second;
 
-    return (a->id > b->id) - (a->id < b->id);
+    return COMPARE(a->id, b->id);
 }
 
 static void build_groups(struct builder *builder)
@@ -104,9 +104,7 @@ static void build_groups(struct builder *builder)
                                                        resource->device, resource->host});
     }
     free(is_used);
-    if (builder->groups.count)
-        qsort(builder->groups.items, builder->groups.count, sizeof(struct timeline_group),
-              by_group_id);
+    array_sort(&builder->groups, by_group_id);
     array_each (group, &builder->groups) {
         builder->group_of[group->index] = group;
         group->index = (uint32_t)(group - builder->groups.items);
@@ -134,8 +132,7 @@ static int by_group_and_id(const void *first, const void *second)
     const struct timeline_track *a = first;
     const struct timeline_track *b = second;
 
-    return a->group != b->group ? by_group_id(a->group, b->group)
-                                : (a->id > b->id) - (a->id < b->id);
+    return a->group != b->group ? by_group_id(a->group, b->group) : COMPARE(a->id, b->id);
 }
 
 static void build_tracks(struct builder *builder, struct tracks *tracks)
@@ -157,8 +154,7 @@ static void build_tracks(struct builder *builder, struct tracks *tracks)
         add_lanes(builder, builder->resources.items[i],
                   builder->group_of[catalog->processes.count + first]);
     }
-    qsort(builder->tracks.items, builder->tracks.count, sizeof(struct timeline_track),
-          by_group_and_id);
+    array_sort(&builder->tracks, by_group_and_id);
 
     tracks->of_thread = memory_zeroed(catalog->threads.count + catalog->resources.count,
                                       sizeof(struct timeline_track *));
