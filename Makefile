@@ -72,7 +72,7 @@ $(BUILD)/generated/syscall_names.h: | $(DEPS)
 	$(call say,GEN) $(CC) -dM -E -include asm/unistd.h - </dev/null | \
 		sed -n 's/^#define __NR_\([a-z0-9_]*\) .*/[__NR_\1] = "\1",/p' | sort >$@
 
-$(BUILD)/userspace/record/kernel.o: $(BUILD)/generated/tracer.skel.h
+$(BUILD)/userspace/record/kernel/kernel.o: $(BUILD)/generated/tracer.skel.h
 $(BUILD)/userspace/record/waits.o: $(BUILD)/generated/syscall_names.h
 
 $(BUILD)/stages.a: $(OBJECTS)

@@ -2,7 +2,7 @@
  * must decode, keep the thread's time in order, and have exactly the events that were counted. */
 #include "capture/decoder.h"
 #include "fuzz.h"
-#include "record/account.h"
+#include "record/drain/account.h"
 #include "staged.h"
 
 struct audit {

@@ -1,7 +1,7 @@
 /* Which module held an address at a time, when records arrive a little out of order. */
 #include "unit.h"
 
-#include "record/space.h"
+#include "record/drain/space.h"
 
 static const struct module *holder(const struct space *space, uint64_t time)
 {

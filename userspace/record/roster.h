@@ -5,8 +5,8 @@
 #include <limits.h>
 
 #include "base/hash.h"
-#include "record/area.h"
-#include "record/space.h"
+#include "record/drain/area.h"
+#include "record/drain/space.h"
 #include "record/stacks/atlas.h"
 #include "ring_format.h"
 

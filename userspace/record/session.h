@@ -2,7 +2,7 @@
  * record/recorder.c runs it. */
 #pragma once
 
-#include "record/arming.h"
+#include "record/arming/arming.h"
 #include "record/flight/flight.h"
 
 struct session {

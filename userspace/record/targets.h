@@ -2,7 +2,7 @@
  * Each is locked, so that a second tracer on it is refused. */
 #pragma once
 
-#include "record/kernel.h"
+#include "record/kernel/kernel.h"
 #include "record/roster.h"
 
 /* -ESRCH if it is not running; -EBUSY if another tracer has it. */

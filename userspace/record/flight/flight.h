@@ -2,7 +2,7 @@
  * docs/flight-recorder.md says what a snapshot holds. */
 #pragma once
 
-#include "record/drain.h"
+#include "record/drain/drain.h"
 #include "record/flight/shelf.h"
 #include "record/flight/watch.h"
 

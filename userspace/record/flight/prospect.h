@@ -2,7 +2,7 @@
  * A mistyped one would otherwise wait for days in silence. */
 #pragma once
 
-#include "record/module.h"
+#include "record/arming/module.h"
 
 /* Warns of each that cannot. With `is_final`, no more modules are expected, and a category that
  * none of them has is a usage error. Returns an exit status. */

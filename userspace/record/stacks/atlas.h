@@ -6,7 +6,7 @@
 #include "base/file_index.h"
 #include "probes/frames.h"
 #include "probes/symbols.h"
-#include "record/loads.h"
+#include "record/kernel/loads.h"
 
 struct process;
 

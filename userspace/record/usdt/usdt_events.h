@@ -2,7 +2,7 @@
  * They are points, which the timeline pairs; only an async pair gets a token here. */
 #pragma once
 
-#include "record/account.h"
+#include "record/drain/account.h"
 #include "record/usdt/usdt_files.h"
 
 /* A RING_USDT record. */

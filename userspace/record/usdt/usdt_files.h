@@ -5,8 +5,8 @@
 #include "base/file_index.h"
 #include "probes/plan.h"
 #include "probes/procfs.h"
-#include "record/kernel.h"
-#include "record/uprobe.h"
+#include "record/kernel/kernel.h"
+#include "record/kernel/uprobe.h"
 
 /* A link that is filtered by one process. */
 struct usdt_holder {

@@ -5,7 +5,7 @@
 
 #include "base/message.h"
 #include "base/units.h"
-#include "record/usdt/forecast.h"
+#include "record/arming/forecast.h"
 #include "record/usdt/usdt_users.h"
 
 #define LOADING_LIMIT (2 * NS_PER_S)

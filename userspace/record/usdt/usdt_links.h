@@ -3,8 +3,8 @@
  * children. A wide one is for every process, and BPF picks out the members. */
 #pragma once
 
-#include "record/drain.h"
-#include "record/loads.h"
+#include "record/drain/drain.h"
+#include "record/kernel/loads.h"
 
 struct usdt_links {
     struct usdt_files *files;

@@ -1,4 +1,4 @@
-#include "record/space.h"
+#include "record/drain/space.h"
 
 static struct placement placement_of(struct module *module, uint64_t bias)
 {

@@ -2,7 +2,7 @@
  * Staged ones can come twice, by the ring and from the slot; their numbers tell. */
 #pragma once
 
-#include "record/events.h"
+#include "record/drain/events.h"
 
 struct account {
     struct journal *journal;

@@ -1,4 +1,4 @@
-#include "record/loads.h"
+#include "record/kernel/loads.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>

@@ -1,4 +1,4 @@
-#include "record/events.h"
+#include "record/drain/events.h"
 
 #include <sys/param.h>
 

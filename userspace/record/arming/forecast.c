@@ -1,4 +1,4 @@
-#include "record/usdt/forecast.h"
+#include "record/arming/forecast.h"
 
 #include <elf.h>
 #include <errno.h>

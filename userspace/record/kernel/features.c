@@ -1,4 +1,4 @@
-#include "record/features.h"
+#include "record/kernel/features.h"
 
 #include <errno.h>
 #include <linux/capability.h>
@@ -9,7 +9,7 @@
 
 #include "probes/procfs.h"
 #include "record/clock.h"
-#include "record/uprobe.h"
+#include "record/kernel/uprobe.h"
 
 static bool holds(unsigned capability)
 {

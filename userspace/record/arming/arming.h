@@ -5,8 +5,8 @@
 #pragma once
 
 #include "record/journal.h"
+#include "record/kernel/loads.h"
 #include "record/launch.h"
-#include "record/loads.h"
 #include "record/usdt/usdt_links.h"
 
 struct arming {

@@ -1,4 +1,4 @@
-#include "record/ring.h"
+#include "record/kernel/ring.h"
 
 #include <errno.h>
 #include <linux/bpf.h>

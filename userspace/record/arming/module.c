@@ -1,4 +1,4 @@
-#include "record/module.h"
+#include "record/arming/module.h"
 
 #include <errno.h>
 #include <sys/inotify.h>

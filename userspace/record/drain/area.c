@@ -1,4 +1,4 @@
-#include "record/area.h"
+#include "record/drain/area.h"
 
 #include <errno.h>
 #include <stdlib.h>

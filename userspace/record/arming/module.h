@@ -4,8 +4,8 @@
 
 #include "probes/procfs.h"
 #include "probes/sites.h"
-#include "record/kernel.h"
-#include "record/uprobe.h"
+#include "record/kernel/kernel.h"
+#include "record/kernel/uprobe.h"
 #include "record/usdt/usdt_files.h"
 
 /* What the recorder keeps of an entry of the sites table. */

@@ -2,8 +2,8 @@
  * It keeps the roster in step with forks, execs and exits as it goes. */
 #pragma once
 
-#include "record/account.h"
-#include "record/ring.h"
+#include "record/drain/account.h"
+#include "record/kernel/ring.h"
 #include "record/stacks/stacks.h"
 
 struct drain {

@@ -1,5 +1,5 @@
 /* One module in one process: the links that raise its words, and what can be read of it there.
- * record/arming.c decides when. */
+ * record/arming/arming.c decides when. */
 #pragma once
 
 #include "record/roster.h"

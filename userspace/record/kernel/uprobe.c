@@ -1,4 +1,4 @@
-#include "record/uprobe.h"
+#include "record/kernel/uprobe.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
  * A module may be unloaded and another put in its place, so the answer depends on the time. */
 #pragma once
 
-#include "record/module.h"
+#include "record/arming/module.h"
 
 struct placement {
     struct module *module;

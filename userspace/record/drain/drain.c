@@ -1,4 +1,4 @@
-#include "record/drain.h"
+#include "record/drain/drain.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "record/kernel.h"
+#include "record/kernel/kernel.h"
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
@@ -10,7 +10,7 @@
 #include "base/units.h"
 #include "capture/model.h"
 #include "record/clock.h"
-#include "record/uprobe.h"
+#include "record/kernel/uprobe.h"
 #include "tracer.skel.h"
 
 #define SCHED_PREFIX "sched_"

@@ -2,7 +2,7 @@
  * No other file includes the skeleton. */
 #pragma once
 
-#include "record/features.h"
+#include "record/kernel/features.h"
 #include "record/options.h"
 #include "ring_format.h"
 #include "usdt_format.h"

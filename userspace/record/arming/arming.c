@@ -1,12 +1,12 @@
-#include "record/arming.h"
+#include "record/arming/arming.h"
 
 #include <errno.h>
 
 #include "base/message.h"
 #include "base/units.h"
-#include "record/armed.h"
+#include "record/arming/armed.h"
+#include "record/arming/forecast.h"
 #include "record/clock.h"
-#include "record/usdt/forecast.h"
 
 /* A child that lives this long gets links of its own, or another tracer's leaving would disarm it.
  */

@@ -1,4 +1,4 @@
-#include "record/account.h"
+#include "record/drain/account.h"
 
 enum {
     MOST_IN_SLOT = TRACER_SLOT_WORDS / TRACER_BARE_WORDS

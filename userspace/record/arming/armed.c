@@ -1,4 +1,4 @@
-#include "record/armed.h"
+#include "record/arming/armed.h"
 
 #include <errno.h>
 #include <fcntl.h>
