@@ -51,5 +51,6 @@ X "inline span" {"doubled":4,"annotation":"annotated"}
 C "counter" {"value":2}
 X "first twin" {}
 X "second twin" {}
+X "registers" {"c":3}
 EVENTS
 }

@@ -62,12 +62,19 @@ with_part() {
     with_part other.o clang -O1 -flto -fuse-ld=lld
 }
 
+@test "g++ and clang++ in one program, whichever copy of the header's functions is kept" {
+    compile clang++ -O2 -c "${SOURCES[1]}" -o other.o
+    with_part other.o g++ -O2
+    compile g++ -O2 -c "${SOURCES[1]}" -o other.o
+    with_part other.o clang++ -O2
+}
+
 @test "clang++, thin LTO, gold" {
     whole clang++ -std=c++20 -O2 -flto=thin -fuse-ld=gold
 }
 
 @test "clang++, a stripped library that hides and binds its symbols, GNU as" {
-    echo '{ global: extern "C++" { other_file*; *_twin*; }; local: *; };' >exports
+    echo '{ global: extern "C++" { other_file*; keeps_*; *_twin*; }; local: *; };' >exports
     compile clang++ -O2 -shared -fPIC -s -fvisibility=hidden -fuse-ld=lld \
         -Wl,-Bsymbolic,--version-script=exports "${SOURCES[1]}" -o other.so
     with_part ./other.so clang++ -O2 -fno-integrated-as

@@ -39,6 +39,17 @@ SHAPE void shape_tail_caller(long number, const char *text)
     work(number);
 }
 
+/* The worst: every register that it has a value in is one that a call would overwrite. */
+SHAPE long shape_crowded_leaf(long a, long b, long c, long d, long e)
+{
+    REGION(a, b);
+    sink = a;
+    sink = b;
+    sink = c;
+    sink = d;
+    return a * b + c * d + e;
+}
+
 SHAPE void shape_loop(long count, const char *text)
 {
     for (long i = 0; i < count; i++) {
@@ -54,6 +65,7 @@ int main(int argc, char **argv)
         sink += shape_leaf_with_result(i, argv[0]);
         sink += shape_caller(i, argv[0]);
         shape_tail_caller(i, argv[0]);
+        sink += shape_crowded_leaf(i, sink, sink, sink, sink);
     }
     shape_loop(CALLS - 1 + argc, argv[0]);
     return 0;

@@ -79,5 +79,5 @@ int main(int argc, char **argv)
     first_twin();
     second_twin();
     TRACER_INSTANT(app, "masked", TRACER_LEVEL(5));
-    return 0;
+    return keeps_registers(argc, argc + 1, argc + 2) != 123;
 }

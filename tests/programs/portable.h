@@ -22,5 +22,6 @@ static inline void static_inline(const char *file)
 }
 
 void other_file(int n);
+long keeps_registers(long a, long b, long c);
 void first_twin(void);
 void second_twin(void);

@@ -3,8 +3,7 @@
 #ifndef TRACER_EMIT_H
 #define TRACER_EMIT_H
 
-#include <stdarg.h>
-
+#include "convention.h"
 #include "stage.h"
 #include "values.h"
 
@@ -15,7 +14,7 @@
 /* A slot passes from a dead thread to a new one through the tracer, which TSan cannot see. */
 #define TRACER_EMITTER_ TRACER_SHARED_ __attribute__((nothrow, no_sanitize_thread))
 
-/* The token of a region that only another tool is watching. */
+/* The token of a region that only another tool is watching; the one with its sign bit set. */
 #define TRACER_UNRECORDED_ (1ULL << 63)
 
 /* An event on its way into a record. */
@@ -158,7 +157,15 @@ TRACER_EMITTER_ tracer_u64 tracer_emit_(struct tracer_slot *slot, const struct t
     return tracer_stage_(slot, cursor, event);
 }
 
-/* The hot path: no values, and room in the slot. It needs no stack frame. */
+/* Saves what a call in the usual convention would lose, so that the hot path need not. */
+TRACER_EMITTER_ TRACER_SPARING_ tracer_u64 tracer_emit_slowly_(const struct tracer_site *site,
+                                                               tracer_u64 ends,
+                                                               struct tracer_slot *slot)
+{
+    return tracer_emit_(slot, site, ends, NULL, 0, TRACER_BARE_WORDS);
+}
+
+/* The hot path: no values, and room in the slot. */
 TRACER_INLINE_ tracer_u64 tracer_emit_bare_(const struct tracer_site *site, tracer_u64 ends)
 {
     struct tracer_event_ event = {site, ends, NULL, 0, TRACER_BARE_WORDS};
@@ -170,7 +177,7 @@ TRACER_INLINE_ tracer_u64 tracer_emit_bare_(const struct tracer_site *site, trac
         if (TRACER_LIKELY_(tracer_has_room_(cursor, TRACER_BARE_WORDS)))
             return tracer_stage_(slot, cursor, event);
     }
-    return tracer_emit_(slot, site, ends, NULL, 0, TRACER_BARE_WORDS);
+    return tracer_emit_slowly_(site, ends, slot);
 }
 
 /* A site is also on while another tool watches it, whatever the tracer's mask says. */
@@ -184,7 +191,7 @@ TRACER_INLINE_ tracer_bool_ tracer_is_recorded_(const struct tracer_site *site)
 
 /* These two return the token for the span, if the site begins one. */
 
-TRACER_EMITTER_ tracer_u64 tracer_fire_(const struct tracer_site *site)
+TRACER_EMITTER_ TRACER_SPARING_ tracer_u64 tracer_fire_(const struct tracer_site *site)
 {
     return TRACER_LIKELY_(tracer_is_recorded_(site)) ? tracer_emit_bare_(site, 0)
                                                      : TRACER_UNRECORDED_;
@@ -192,26 +199,26 @@ TRACER_EMITTER_ tracer_u64 tracer_fire_(const struct tracer_site *site)
 
 /* Takes a tag and bits for each value, after the token if the site is an end. Passing them as
  * arguments spares the caller an array, and so a stack frame and a canary while it is off. */
-TRACER_EMITTER_ tracer_u64 tracer_fire_with_(const struct tracer_site *site, ...)
+TRACER_EMITTER_ TRACER_SPARING_ tracer_u64 tracer_fire_with_(const struct tracer_site *site, ...)
 {
     struct tracer_value_ values[TRACER_MAX_VALUES];
     unsigned count = site->value_count, words = TRACER_BARE_WORDS + 1, i;
     tracer_u64 ends = 0;
-    va_list arguments;
+    TRACER_VA_(list) arguments;
 
-    va_start(arguments, site);
+    TRACER_VA_(start)(arguments, site);
     if (site->kind == TRACER_KIND_END) {
-        ends = va_arg(arguments, tracer_u64);
+        ends = __builtin_va_arg(arguments, tracer_u64);
         words++;
     }
     if (!tracer_is_recorded_(site))
         count = 0;
     for (i = 0; i < count; i++) {
-        values[i].tag = va_arg(arguments, tracer_u64);
-        values[i].bits = va_arg(arguments, tracer_u64);
+        values[i].tag = __builtin_va_arg(arguments, tracer_u64);
+        values[i].bits = __builtin_va_arg(arguments, tracer_u64);
         words += tracer_measure_(&values[i]);
     }
-    va_end(arguments);
+    TRACER_VA_(end)(arguments);
     return count ? tracer_emit_(tracer_enter_slot_(), site, ends, values, count, words)
                  : TRACER_UNRECORDED_;
 }
@@ -224,10 +231,10 @@ TRACER_EMITTER_ tracer_u64 tracer_fire_with_(const struct tracer_site *site, ...
                 :                                                                      \
                 : [span] "r"(token))
 
-TRACER_EMITTER_ TRACER_KEEPS_REGISTERS_ void tracer_fire_end_(tracer_u64 token)
+TRACER_EMITTER_ TRACER_SPARING_VOID_ void tracer_fire_end_(tracer_u64 token)
 {
     TRACER_END_PROBE_(token);
-    if (TRACER_LIKELY_(token != TRACER_UNRECORDED_))
+    if (TRACER_LIKELY_((long long)token > 0))
         tracer_emit_bare_(NULL, token);
 }
 

@@ -35,13 +35,6 @@
 #define TRACER_DELIVERY_OFFSET_ "1" /* of the second */
 #define TRACER_DELIVERY_REST_ ".byte 0x90, 0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0\nret\n"
 
-/* clang then keeps a scope's live values in scratch registers, and needs no frame for them. */
-#ifdef __clang__
-#define TRACER_KEEPS_REGISTERS_ __attribute__((preserve_most))
-#else
-#define TRACER_KEEPS_REGISTERS_
-#endif
-
 enum { TRACER_SYS_MMAP_ = 9, TRACER_SYS_MUNMAP_ = 11, TRACER_SYS_MADVISE_ = 28,
        TRACER_SYS_GETTID_ = 186, TRACER_SYS_KILL_ = 62, TRACER_SYS_OPENAT_ = 257,
        TRACER_SYS_READ_ = 0, TRACER_SYS_CLOSE_ = 3 };
@@ -66,7 +59,6 @@ enum { TRACER_SYS_MMAP_ = 9, TRACER_SYS_MUNMAP_ = 11, TRACER_SYS_MADVISE_ = 28,
 #define TRACER_DELIVERY_ENTRY_ "hint 34\n" /* bti c */
 #define TRACER_DELIVERY_OFFSET_ "8"
 #define TRACER_DELIVERY_REST_ "nop\nret\n"
-#define TRACER_KEEPS_REGISTERS_
 
 enum { TRACER_SYS_MMAP_ = 222, TRACER_SYS_MUNMAP_ = 215, TRACER_SYS_MADVISE_ = 233,
        TRACER_SYS_GETTID_ = 178, TRACER_SYS_KILL_ = 129, TRACER_SYS_OPENAT_ = 56,

@@ -55,21 +55,22 @@
                      " -8@" TRACER_REGISTER_OF_("a4") " -8@" TRACER_REGISTER_OF_("a5"))
 /* clang-format on */
 
-/* `v` holds the values, the last first, from index 1. Optimisers keep it in registers. */
-#define TRACER_BITS_(v, n, count) (n < count ? v[n < count ? count - n : 0].bits : 0)
+/* `v` holds the values, the last first, after a zero. Optimisers keep it in registers. */
+#define TRACER_BITS_(v, n, count) v[n < count ? count - n : 0].bits
 #define TRACER_EVALUATE_(v, n, option) (void)(v[n] = TRACER_VALUE_OF_ option),
 #define TRACER_PASS_(v, n, option) , v[n].tag, v[n].bits
 
 /* Evaluates the values, passes the probe, and calls `fire` with the site, `v` and the values. */
-#define TRACER_FIRE_(fire, probe, word, kind, level, category, name, v, site, ...)      \
-    __extension__({                                                                     \
-        struct tracer_value_ v[TRACER_COUNT_(__VA_ARGS__) + 1] __attribute__((unused)); \
-        const struct tracer_site *site;                                                 \
-        (TRACER_EACH_(TRACER_EVALUATE_, v, __VA_ARGS__) __extension__({                 \
-            TRACER_DESCRIBE_(site, probe, word, kind, level, category, name, v,         \
-                             TRACER_COUNT_(__VA_ARGS__), __VA_ARGS__);                  \
-            fire;                                                                       \
-        }));                                                                            \
+#define TRACER_FIRE_(fire, probe, word, kind, level, category, name, v, site, ...) \
+    __extension__({                                                                \
+        struct tracer_value_ v[TRACER_COUNT_(__VA_ARGS__) + 1];                    \
+        const struct tracer_site *site;                                            \
+        v[0].bits = 0;                                                             \
+        (TRACER_EACH_(TRACER_EVALUATE_, v, __VA_ARGS__) __extension__({            \
+            TRACER_DESCRIBE_(site, probe, word, kind, level, category, name, v,    \
+                             TRACER_COUNT_(__VA_ARGS__), __VA_ARGS__);             \
+            fire;                                                                  \
+        }));                                                                       \
     })
 
 #define TRACER_CALL_(v, site, ...)                                            \

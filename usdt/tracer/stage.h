@@ -45,6 +45,7 @@ TRACER_INLINE_ struct tracer_slot *tracer_enter_slot_(void)
         return NULL;
     state = TRACER_LOAD_(tracer_this_thread_);
     slot = &area->slots[state % TRACER_SLOTS];
+    __asm__("" : "+r"(slot)); /* or compilers spend a register on each field's address */
     if (TRACER_UNLIKELY_(state >> 32 != tracer_epoch_(area) || TRACER_LOAD_(slot->busy)))
         return NULL;
     TRACER_STORE_(slot->busy, 1);
