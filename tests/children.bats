@@ -217,17 +217,42 @@ trace_another() {
     same "$(counts ours)" 3
 }
 
-@test "a child that another tracer disarmed before it had links of its own has its gap marked" {
-    start_target puppet wait ready fork [ wait forked until on fire child 3 ] reap
+@test "nor a child that has come and gone before its own tracer has had a turn" {
+    start_target puppet wait ready fork [ wait forked fire child 3 ] reap
     start_tracer -f -p "$target" -o out.trc
     kill -STOP "$tracer"
     step forked
     trace_another
+    finish_target
     kill -CONT "$tracer"
+    wait "$tracer"
+    convert
+    same "$(counts child gap)" "3 0"
+}
+
+# A perf event that fails on a dying process takes its probe out of the others that have no link.
+@test "children that die young cost their siblings nothing" {
+    trace -f --attach perf -- puppet wait ready \
+        repeat 200 [ fork [ repeat 25 [ fire child 1 nap 1 ] ] nap 5 ] reap
+    same "$(counts child gap)" "5000 0"
+}
+
+has_gaps() { convert && (($(counts gap) == $1)); }
+
+# When a library is overwritten, its links are closed at once, and so are those of ended programs.
+@test "a child that the closing of links turns off goes on again, and has its gap marked" {
+    cp "$FIRST" plugin.so
+    start_target puppet load ./plugin.so wait ready unload spawn [ puppet until on ] reap \
+        fork [ wait forked fire child 3 ] reap
+    start_tracer -f --attach perf -p "$target" -o out.trc
+    step forked
+    eventually has_gaps 1
+    cat "$OTHER" >plugin.so
+    eventually has_gaps 2
     finish_target
     wait "$tracer"
     convert
-    same "$(counts child) $(unarmed)" "3 puppet"
+    same "$(counts child gap)" "3 2"
 }
 
 @test "150 plug-ins are recorded with 1,024 descriptors" {

@@ -15,7 +15,7 @@ static void check_sites(const struct image *image, size_t size)
 
     if (sites_read(&sites, image) == 0) {
         array_each (word, &sites.words)
-            assert(word->nop < size);
+            assert(word->nops + TRACER_ARMING_NOPS * sites.nop_size <= size);
         assert(sites.delivery_offset < size);
         for (size_t i = 0; i < sites.count; i++)
             sites_read_text(&sites, image, i, &text);

@@ -317,6 +317,8 @@ static void run(char **words)
         while (step->name && strcmp(step->name, *words) != 0)
             step++;
         require(step->name != NULL, *words);
+        /* A child without a block would take its parent's steps, and fork without end. */
+        require(!step->has_block || strcmp(words[1 + step->operands], "[") == 0, "no block");
         step->take(++words);
         words += step->operands;
         if (step->has_block)

@@ -24,6 +24,9 @@ enum {
     TRACER_DEFAULT_LEVEL = 4
 };
 
+/* A word has this many nops in a row, so that each tracer can have one to itself. */
+#define TRACER_ARMING_NOPS 16
+
 /* ---- In the ELF file ---- */
 
 /* A note of this owner, whose type is TRACER_ABI, marks a module (an executable or a library). */
@@ -39,7 +42,7 @@ enum tracer_kind {
     TRACER_KIND_INSTANT,
     TRACER_KIND_COUNTER,
     TRACER_KIND_ANNOTATION,
-    /* A 32-bit word whose upper half the kernel raises while a uprobe sits on `probe`. */
+    /* A 32-bit word whose upper half the kernel raises while a uprobe sits on a nop at `probe`. */
     TRACER_KIND_WORD,   /* of one category and level; level 0 is TRACER_ACTIVE's */
     TRACER_KIND_ACTIVE, /* something is being recorded */
     TRACER_KIND_STAGE,  /* hot threads may stage */

@@ -54,8 +54,8 @@
     "993: .balign 4\n"                                                \
     ".popsection\n"
 
-/* A word, and the nop that arms it. The nop never runs; it is followed by the word's address so
- * that --icf cannot fold it into another. The category's text rides along. */
+/* A word, and the nops that arm it. They never run, and are followed by the word's address so
+ * that --icf cannot fold them into others. The category's text rides along. */
 #define TRACER_DEFINE_WORD_(word, kind, level, category)       \
     ".ifndef " word "\n"                                       \
     TRACER_SECTION_(".probes", "aw", "progbits", word)         \
@@ -66,7 +66,8 @@
     "994: .asciz \"" category "\"\n.popsection\n"              \
     TRACER_SECTION_(".text.tracer", "ax", "progbits", word)    \
     ".balign 4\n"                                              \
-    "995: " TRACER_NOP_ "ret\n"                                \
+    "995: .rept " TRACER_STRING_(TRACER_ARMING_NOPS) "\n"      \
+    TRACER_NOP_ ".endr\nret\n"                                 \
     ".balign 4\n"                                              \
     ".4byte " word "-.\n"                                      \
     TRACER_PART_(kind, level, word, "995b", "994b")            \

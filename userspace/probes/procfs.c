@@ -313,17 +313,6 @@ int procfs_open_shared_memory(const struct procfs *procfs, uint64_t start, uint6
     return fd;
 }
 
-int procfs_read_memory(const struct procfs *procfs, uint64_t address, void *buffer, size_t size)
-{
-    int memory = procfs_open_entry(procfs, "mem", O_RDONLY);
-
-    if (memory < 0)
-        return memory;
-    int error = pread(memory, buffer, size, (off_t)address) == (ssize_t)size ? 0 : -EFAULT;
-    close(memory);
-    return error;
-}
-
 void procfs_each_process(void (*visit)(void *context, pid_t pid, pid_t parent), void *context)
 {
     DIR *processes = opendir("/proc");

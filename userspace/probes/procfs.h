@@ -61,7 +61,6 @@ int procfs_each_mapping(const struct procfs *procfs,
 int procfs_open_mapping(const struct procfs *procfs, const struct procfs_mapping *mapping);
 /* Opens, for writing too, the shared anonymous memory mapped there, and nothing else. */
 int procfs_open_shared_memory(const struct procfs *procfs, uint64_t start, uint64_t size);
-int procfs_read_memory(const struct procfs *procfs, uint64_t address, void *buffer, size_t size);
 
 /* Calls `visit` with each process on the machine and its parent. */
 void procfs_each_process(void (*visit)(void *context, pid_t pid, pid_t parent), void *context);

@@ -11,23 +11,26 @@ struct code {
 };
 
 #define CODE(literal) ((struct code){literal, sizeof(literal) - 1})
-#define ARM64_NOP_RETURN CODE("\x1f\x20\x03\xd5\xc0\x03\x5f\xd6")
+#define ARM64_NOP "\x1f\x20\x03\xd5"
+#define SIXTEEN(text) FOUR(FOUR(text))
+#define FOUR(text) text text text text
+_Static_assert(TRACER_ARMING_NOPS == 16, "arming_code() spells them out");
 
 static struct code arming_code(const struct image *image)
 {
-    return image->machine == EM_X86_64 ? CODE("\x90\xc3") : ARM64_NOP_RETURN;
+    return image->machine == EM_X86_64 ? CODE(SIXTEEN("\x90")) : CODE(SIXTEEN(ARM64_NOP));
 }
 
 static struct code delivery_code(const struct image *image)
 {
     return image->machine == EM_X86_64 ? CODE("\x90\x66\x2e\x0f\x1f\x84\0\0\0\0\0\xc3")
-                                       : ARM64_NOP_RETURN;
+                                       : CODE(ARM64_NOP "\xc0\x03\x5f\xd6");
 }
 
 static int find_code(const struct image *image, uint64_t address, struct code code,
                      uint64_t *offset)
 {
-    char found[16];
+    char found[TRACER_ARMING_NOPS * sizeof(uint32_t)];
 
     /* The bytes come first, so that `offset` is only ever set to a place that was checked. */
     if (image_read(image, address, found, code.size) || memcmp(found, code.bytes, code.size) != 0)
@@ -93,13 +96,13 @@ static int add_word(struct reading *reading, const struct tracer_site *entry)
     struct site_word word = {.kind = entry->kind, .level = entry->level};
     char category[SITES_MAX_CATEGORY];
 
-    if (find_code(image, target_of(sites, &entry->probe), arming_code(image), &word.nop) ||
+    if (find_code(image, target_of(sites, &entry->probe), arming_code(image), &word.nops) ||
         find_word(reading, target_of(sites, &entry->word), &word.counter) ||
         read_text(sites, image, &entry->category, category, sizeof(category)))
         return -EBADMSG;
+    sites->nop_size = arming_code(image).size / TRACER_ARMING_NOPS;
+    sites->words_bias = target_of(sites, &entry->word) - word.counter;
     word.counter += sizeof(uint16_t);
-    if (word.kind == TRACER_KIND_ACTIVE)
-        sites->active_address = target_of(sites, &entry->word) + sizeof(uint16_t);
     if (!is_repeated(reading, word.counter)) {
         word.category = memory_string(category);
         array_push(&sites->words, word);

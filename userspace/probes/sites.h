@@ -12,12 +12,12 @@ enum {
     SITES_MAX_CATEGORY = 256,
 };
 
-/* A word, and the nop whose uprobe raises it. Both are offsets in the file. */
+/* A word, and the first of the nops whose uprobes raise it. Both are offsets in the file. */
 struct site_word {
     enum tracer_kind kind;
     unsigned level;
     char *category;
-    uint64_t nop;
+    uint64_t nops;
     uint64_t counter; /* the tracer's half */
 };
 
@@ -27,12 +27,13 @@ struct sites {
     size_t count;
     size_t source_count; /* entries that are events with a category */
     ARRAY(struct site_word) words;
+    size_t nop_size;
+    uint64_t words_bias;       /* a word's address, less its offset */
     uint64_t delivery_address; /* of the nop that takes a breakpoint; 0 if there is none */
     uint64_t delivery_offset;
-    uint64_t active_address; /* of the tracer's half of the module's own switch */
-    uint64_t names_address;  /* 0 if no thread is named */
-    size_t malformed;        /* entries left out */
-    uint32_t unknown_abi;    /* of entries that another version of the header made, or 0 */
+    uint64_t names_address; /* 0 if no thread is named */
+    size_t malformed;       /* entries left out */
+    uint32_t unknown_abi;   /* of entries that another version of the header made, or 0 */
 };
 
 struct site_key {

@@ -6,6 +6,7 @@
 
 #include "base/message.h"
 #include "base/units.h"
+#include "record/arming/upkeep.h"
 #include "record/flight/prospect.h"
 #include "record/progress.h"
 #include "record/selection.h"
@@ -107,10 +108,10 @@ static void follow_loads(struct recorder *recorder, bool is_tick)
             arming_follow_load(&session->arming, process, load);
     }
     if (!whole && (session->loads.buffers.count || is_tick))
-        arming_doubt_all(&session->arming, recorder->loads_read_at);
+        upkeep_doubt_all(&session->arming, recorder->loads_read_at);
     if (session->loads.buffers.count || is_tick)
         recorder->loads_read_at = now;
-    arming_catch_up(&session->arming);
+    upkeep_catch_up(&session->arming);
 }
 
 /* After the command, what it left running is worth waiting for only if it has probes. */
@@ -142,7 +143,7 @@ static void tick(struct recorder *recorder, uint64_t now)
 
     drain_collect(&session->drain, DRAIN_ROUTINE, now);
     capture_writer_flush(&session->journal.writer);
-    arming_maintain(&session->arming);
+    upkeep_tick(&session->arming);
     progress_show(&recorder->progress, session, now);
     recorder->next_tick = now + TICK;
 }
@@ -155,8 +156,8 @@ static void sleep_until_needed(struct recorder *recorder)
     uint64_t until =
         recorder->deadline < recorder->next_tick ? recorder->deadline : recorder->next_tick;
 
-    if (session->arming.next_relink > now && session->arming.next_relink < until)
-        until = session->arming.next_relink;
+    if (session->arming.next_tending > now && session->arming.next_tending < until)
+        until = session->arming.next_tending;
     if (session->flight && session->flight->next_pulse < until)
         until = session->flight->next_pulse;
     uint64_t ms = until > now ? (until - now + NS_PER_MS - 1) / NS_PER_MS : 0;

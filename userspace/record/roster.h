@@ -18,6 +18,7 @@ struct armed_module {
     struct uprobe_links links;
     pid_t thread;             /* by which the links are filtered */
     bool settled;             /* arming it has been tried */
+    bool has_misfired;        /* the last try failed, which closes a uprobe */
     bool lowered;             /* it was found off, with no load to explain that */
     bool stays_direct;        /* its links leave the words for staging down */
     unsigned late_offers;     /* past ARMED_MAX_OFFERS */
@@ -33,7 +34,9 @@ struct process {
     char name[NAME_MAX + 1];
     struct procfs procfs; /* closed once it has ended */
     uint64_t seen_at;
-    uint64_t forked_at; /* if not 0, it is on only by the words that it inherited then */
+    uint64_t forked_at;     /* if not 0, it is on only by the words that it inherited then */
+    uint64_t lowered_since; /* if not 0, those may have been down since then */
+    uint64_t mended_at;     /* when they were last found so, and raised again */
     uint64_t executed_at;
     uint64_t ended_at; /* 0 while it lives */
     size_t thread_count;

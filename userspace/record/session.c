@@ -59,9 +59,9 @@ static int open_kernel(struct session *session)
     claim_resources();
     int error = kernel_open(&session->kernel, options, features);
     if (!error) {
-        session->modules = (struct modules){&session->kernel, options,
-                                            .batching = choose_batching(options, &features),
-                                            .usdt = {&session->kernel, .options = options}};
+        session->modules = (struct modules){
+            &session->kernel, options, .batching = choose_batching(options, &features),
+            .lane = session->lane.index, .usdt = {&session->kernel, .options = options}};
         error = drain_open(&session->drain, &session->modules, &session->roster, &session->journal);
     }
     if (error) {
@@ -232,10 +232,12 @@ int session_open(struct session *session, struct record_options *options, struct
 {
     session->options = options;
     session->launch = launch;
+    session->lane = lane_take();
     session->store = (struct store){options, .fd = -1};
     session->arming = (struct arming){&session->modules,
                                       &session->roster,
                                       &session->journal,
+                                      &session->drain,
                                       .launch = launch,
                                       .usdt = {&session->modules.usdt, .drain = &session->drain},
                                       .atlas = &session->drain.stacks.atlas};
@@ -288,5 +290,6 @@ void session_close(struct session *session)
     journal_close(&session->journal);
     kernel_close(&session->kernel);
     /* Waiting for them would double the time that a short command takes. */
-    uprobe_detach_in_child(&roster->retired);
+    uprobe_detach_in_child(&roster->retired, session->lane.lock);
+    close(session->lane.lock);
 }

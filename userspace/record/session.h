@@ -3,12 +3,14 @@
 #pragma once
 
 #include "record/arming/arming.h"
+#include "record/arming/lane.h"
 #include "record/flight/flight.h"
 
 struct session {
     struct record_options *options;
     struct launch *launch; /* or NULL */
     struct kernel kernel;
+    struct lane lane;
     struct modules modules;
     struct roster roster;
     struct loads loads;

@@ -17,48 +17,76 @@ struct armed_module *armed_entry(struct process *process, struct module *module)
 
 /* A link filtered by a main thread that has exited matches nothing; a perf event on another does.
  */
+bool armed_takes_multi_link(const struct kernel *kernel, const struct process *process,
+                            pid_t thread)
+{
+    return kernel->features.multi_link && thread == process->pid;
+}
+
+static size_t first_word(const struct armed_module *armed)
+{
+    return armed->stays_direct ? armed->module->staging_words : 0;
+}
+
 int armed_link(const struct kernel *kernel, const struct process *process,
                struct armed_module *armed, struct uprobe_links *links)
 {
     pid_t thread = procfs_live_thread(&process->procfs);
-    bool multi_link = kernel->features.multi_link && thread == process->pid;
-    size_t skipped = armed->stays_direct ? armed->module->staging_words : 0;
+    bool multi_link = armed_takes_multi_link(kernel, process, thread);
     struct uprobe_request request = {
         .file = armed->module->fd,
         .program = multi_link ? kernel->arming_program : -1,
         .multi_link = multi_link,
         .thread = thread,
-        .points = armed->module->words.items + skipped,
-        .count = armed->module->words.count - skipped,
+        .points = armed->module->words.items + first_word(armed),
+        .count = armed->module->words.count - first_word(armed),
     };
     int error = thread < 0 ? thread : uprobe_attach(&request, links);
 
     armed->thread = thread;
+    /* A multi-uprobe link looks for its process first; a perf event, only once it is in place. */
+    armed->has_misfired = error && thread > 0 && !(multi_link && error == -ESRCH);
     uprobe_close_first(links);
     return error;
 }
 
-int armed_switch(const struct process *process, const struct armed_module *armed)
+bool armed_retire_if_orphaned(struct roster *roster, struct armed_module *armed, pid_t live_thread)
 {
-    uint64_t address = armed->bias + armed->module->sites.active_address;
-    uint16_t word = 0;
-    int error = armed->located ? procfs_read_memory(&process->procfs, address, &word, sizeof(word))
-                               : -ENOENT;
-
-    return error ? error : word;
+    if (!armed->links.fds.count || live_thread <= 0 || armed->thread == live_thread)
+        return false;
+    uprobe_retire(&roster->retired, &armed->links);
+    armed->settled = false;
+    return true;
 }
 
-bool armed_is_orphaned(const struct armed_module *armed, pid_t live_thread)
+static int open_memory(const struct process *process, const struct armed_module *armed)
 {
-    return armed->links.fds.count && live_thread > 0 && armed->thread != live_thread;
+    return armed->located ? procfs_open_entry(&process->procfs, "mem", O_RDONLY) : -ENOENT;
+}
+
+int armed_check(const struct process *process, const struct armed_module *armed)
+{
+    const struct module *module = armed->module;
+    int memory = open_memory(process, armed);
+    int state = 1;
+
+    if (memory < 0)
+        return memory;
+    for (size_t i = first_word(armed); i < module->words.count && state > 0; i++) {
+        uint64_t address = armed->bias + module->sites.words_bias + module->words.items[i].counter;
+        uint16_t word;
+
+        state =
+            pread(memory, &word, sizeof(word), (off_t)address) == sizeof(word) ? word > 0 : -EFAULT;
+    }
+    close(memory);
+    return state;
 }
 
 void armed_read_names(struct process *process, const struct armed_module *armed)
 {
     uint64_t address = armed->bias + armed->module->sites.names_address;
-    int memory = armed->module->sites.names_address && armed->located
-                     ? procfs_open_entry(&process->procfs, "mem", O_RDONLY)
-                     : -1;
+    int memory = armed->module->sites.names_address ? open_memory(process, armed) : -1;
     struct tracer_name name;
     uint64_t count = 0;
 

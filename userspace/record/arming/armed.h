@@ -1,5 +1,5 @@
 /* One module in one process: the links that raise its words, and what can be read of it there.
- * record/arming/arming.c decides when. */
+ * arming.c and upkeep.c decide when. */
 #pragma once
 
 #include "record/roster.h"
@@ -13,13 +13,17 @@ enum {
 /* Finds it, or adds it, which moves the process's other entries. */
 struct armed_module *armed_entry(struct process *process, struct module *module);
 
+/* Whether the links that are made through that thread are one link, rather than perf events. */
+bool armed_takes_multi_link(const struct kernel *kernel, const struct process *process,
+                            pid_t thread);
 /* Raises its words by new links, which are added to `links` even if it fails midway. */
 int armed_link(const struct kernel *kernel, const struct process *process,
                struct armed_module *armed, struct uprobe_links *links);
-/* Links that have outlived their thread keep the words up only until some other link is closed. */
-bool armed_is_orphaned(const struct armed_module *armed, pid_t live_thread);
+/* Links that have outlived their thread keep the words up only until some other link is closed.
+ * If these have, it is left to be armed anew. */
+bool armed_retire_if_orphaned(struct roster *roster, struct armed_module *armed, pid_t live_thread);
 
-/* The module's own switch, as the process has it; or a negative errno. */
-int armed_switch(const struct process *process, const struct armed_module *armed);
+/* 1 if all the words that we want are up in the process, 0 if any is down, or a negative errno. */
+int armed_check(const struct process *process, const struct armed_module *armed);
 /* Adds the names that its threads were given before we came to the process's. */
 void armed_read_names(struct process *process, const struct armed_module *armed);

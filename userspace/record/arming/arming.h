@@ -1,7 +1,6 @@
-/* Turns modules on in the members, and keeps them on there and nowhere else.
+/* Turns modules on in the members, and marks the time for which they ran unarmed.
  * A word is raised by a uprobe, filtered by process, on a nop that never runs; so the kernel lowers
- * it again however we end. A forked child inherits raised words, and keeps them until any link on
- * that nop is closed. */
+ * it again however we end. */
 #pragma once
 
 #include "record/journal.h"
@@ -13,12 +12,13 @@ struct arming {
     struct modules *modules;
     struct roster *roster;
     struct journal *journal;
+    struct drain *drain;
     const struct launch *launch; /* or NULL */
     struct usdt_links usdt;
     struct atlas *atlas;
-    uint64_t next_relink;
-    uint64_t closing_began; /* of the retired links, the last time */
-    uint64_t closing_ended;
+    uint64_t lowered_since; /* if not 0, a link has been closed or has failed since then */
+    uint64_t next_tending;  /* these two are upkeep.c's */
+    uint64_t ticked_at;
 };
 
 /* Finds the process's modules, without touching it. */
@@ -31,10 +31,12 @@ void arming_foresee(struct arming *arming, struct process *process);
 
 /* Arms a module that a member has just loaded, and marks the time for which it ran unarmed. */
 void arming_follow_load(struct arming *arming, struct process *process, const struct load *load);
-/* Loads have been missed since `since`, so any member may have a module that is not armed. */
-void arming_doubt_all(struct arming *arming, uint64_t since);
+/* Arms a module unless that has been tried. It may have been off since `loaded`, if that is not 0.
+ */
+int arming_settle(struct arming *arming, struct process *process, struct armed_module *armed,
+                  uint64_t loaded);
 
-/* The urgent work: settles doubts, and gives children links or disarms them. */
-void arming_catch_up(struct arming *arming);
-/* The work that can wait for a tick. */
-void arming_maintain(struct arming *arming);
+/* This turns off the children that have no links of their own. */
+void arming_close_retired(struct arming *arming);
+/* Probes on a file that has been overwritten in place would land in the middle of the new code. */
+void arming_drop_overwritten(struct arming *arming);

@@ -31,21 +31,27 @@ static bool is_for_staging(const struct site_word *word)
     return word->kind == TRACER_KIND_STAGE || word->kind == TRACER_KIND_EAGER;
 }
 
+static void add_word(const struct modules *modules, struct module *module,
+                     const struct site_word *word)
+{
+    uint64_t nop = word->nops + modules->lane * module->sites.nop_size;
+
+    array_push(&module->words, (struct uprobe_point){nop, word->counter, 0});
+    module->enabled += word->kind == TRACER_KIND_WORD;
+}
+
 static void choose_words(const struct modules *modules, struct module *module)
 {
     array_each (word, &module->sites.words)
         if (is_for_staging(word) && wants(modules, word))
-            array_push(&module->words, (struct uprobe_point){word->nop, word->counter, 0});
+            add_word(modules, module, word);
     module->staging_words = module->words.count;
-    array_each (word, &module->sites.words) {
-        if (!is_for_staging(word) && wants(modules, word)) {
-            array_push(&module->words, (struct uprobe_point){word->nop, word->counter, 0});
-            module->enabled += word->kind == TRACER_KIND_WORD;
-        }
-    }
+    array_each (word, &module->sites.words)
+        if (!is_for_staging(word) && wants(modules, word))
+            add_word(modules, module, word);
     array_each (word, &module->sites.words)
         if (word->kind == TRACER_KIND_ACTIVE)
-            array_push(&module->words, (struct uprobe_point){word->nop, word->counter, 0});
+            add_word(modules, module, word);
 }
 
 static void free_module(struct module *module)

@@ -37,6 +37,7 @@ struct modules {
     const struct kernel *kernel;
     struct record_options *options;
     bool batching;
+    unsigned lane; /* see lane.h */
     ARRAY(struct module *) all;
     int changes; /* readable when modules_check() has work */
     bool any_newly_broken;

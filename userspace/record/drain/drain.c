@@ -180,7 +180,11 @@ static void take_fork(struct drain *drain, const struct ring_thread *state)
         struct process *process =
             targets_learn(drain->kernel, drain->roster, child->process, (pid_t)child->pid);
 
-        process->forked_at = parent && parent->instrumented ? state->ended_at : 0;
+        if (parent && parent->instrumented) {
+            process->forked_at = state->ended_at;
+            if (parent->lowered_since || process->forked_at < parent->mended_at)
+                process->lowered_since = process->forked_at;
+        }
         atlas_inherit(&drain->stacks.atlas, process, parent);
     } else if (parent) {
         parent->has_stray_child = true;

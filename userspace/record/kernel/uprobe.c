@@ -3,10 +3,10 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -251,21 +251,21 @@ static int compare_descriptors(const void *a, const void *b)
     return *(const int *)a - *(const int *)b;
 }
 
-static void close_all_but(struct uprobe_links *kept)
+static void close_all_but(const struct uprobe_links *links, int held)
 {
-    unsigned from = 0;
+    int kept[MAX_LEFT_TO_CHILD + 1] = {held};
+    int from = 0;
 
-    array_sort(&kept->fds, compare_descriptors);
-    array_each (fd, &kept->fds) {
-        if (from < (unsigned)*fd)
-            close_range(from, (unsigned)*fd - 1, 0);
-        from = (unsigned)*fd + 1;
-    }
-    close_range(from, UINT_MAX, 0);
+    memcpy(kept + 1, links->fds.items, links->fds.count * sizeof(*kept));
+    qsort(kept, links->fds.count + 1, sizeof(*kept), compare_descriptors);
+    for (size_t i = 0; i <= links->fds.count; from = kept[i++] + 1)
+        if (from < kept[i])
+            close_range((unsigned)from, (unsigned)kept[i] - 1, 0);
+    closefrom(from);
 }
 
 /* Only the last close of a link waits, so the child goes second. */
-void uprobe_detach_in_child(struct uprobe_links *links)
+void uprobe_detach_in_child(struct uprobe_links *links, int held)
 {
     int baton[2];
     char none;
@@ -278,7 +278,7 @@ void uprobe_detach_in_child(struct uprobe_links *links)
     if (child == 0) {
         close(baton[1]);
         TEMP_FAILURE_RETRY(read(baton[0], &none, 1));
-        close_all_but(links);
+        close_all_but(links, held);
         uprobe_detach(links);
         _exit(0);
     }

@@ -50,5 +50,6 @@ size_t uprobe_most_retired(void);
 /* Each close waits for the kernel's grace periods, so these close many at once. */
 void uprobe_detach(struct uprobe_links *links);
 void uprobe_detach_in_background(struct uprobe_links *links);
-/* If they are few, the waiting is left to a child, which outlasts us by a moment. */
-void uprobe_detach_in_child(struct uprobe_links *links);
+/* If they are few, the waiting is left to a child, which outlasts us by a moment. It keeps
+ * the descriptor `held` open until they are gone. */
+void uprobe_detach_in_child(struct uprobe_links *links, int held);

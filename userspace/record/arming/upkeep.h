@@ -1,0 +1,14 @@
+/* Keeps the members on, and all other processes off, as they fork, exec and end.
+ * A forked child is an heir: on by the words that it inherited, until any link on those nops is
+ * closed or fails. A stray is turned off that way, and a followed one is guarded against it. */
+#pragma once
+
+#include "record/arming/arming.h"
+
+/* Loads have been missed since `since`, so any member may have a module that is not armed. */
+void upkeep_doubt_all(struct arming *arming, uint64_t since);
+
+/* The urgent work: settles doubts, and gives children links or disarms them. */
+void upkeep_catch_up(struct arming *arming);
+/* The work that can wait for a tick. */
+void upkeep_tick(struct arming *arming);
