@@ -163,14 +163,15 @@ static void spooled_streams_come_back_whole_after_spilling(void **state)
     enum {
         STREAMS = 50
     };
-    struct spool *spool = spool_create();
+    struct spool spool;
     uint64_t sizes[STREAMS] = {0};
     FILE *file = tmpfile();
     struct sink sink;
 
     (void)state;
+    spool_init(&spool);
     for (uint32_t i = 0; i < STREAMS; i++)
-        assert_int_equal(spool_add_stream(spool), i);
+        assert_int_equal(spool_add_stream(&spool), i);
     for (int i = 0; i < 40000; i++) {
         uint32_t stream = (uint32_t)(random_magnitude() % (STREAMS - 1));
         size_t size = (size_t)lrand48() % 700;
@@ -178,13 +179,13 @@ static void spooled_streams_come_back_whole_after_spilling(void **state)
 
         for (size_t j = 0; j < size; j++)
             bytes[j] = (char)((stream + sizes[stream]++) % 251);
-        assert_int_equal(spool_write(spool, stream, (struct text){bytes, size}), 0);
+        assert_int_equal(spool_write(&spool, stream, (struct text){bytes, size}), 0);
     }
 
     sink_open(&sink, fileno(file), false);
     for (uint32_t i = 0; i < STREAMS; i++) {
-        assert_int_equal(spool_stream_size(spool, i), sizes[i]);
-        assert_int_equal(spool_copy(spool, i, &sink), 0);
+        assert_int_equal(spool_stream_size(&spool, i), sizes[i]);
+        assert_int_equal(spool_copy(&spool, i, &sink), 0);
     }
     assert_int_equal(sink_close(&sink), 0);
     rewind(file);
@@ -193,27 +194,53 @@ static void spooled_streams_come_back_whole_after_spilling(void **state)
             assert_int_equal(getc(file), (i + j) % 251);
     assert_int_equal(getc(file), EOF);
     fclose(file);
-    spool_destroy(spool);
+    spool_free(&spool);
 }
 
-static void an_xplane_is_refused_before_it_passes_2_gib(void **state)
+/* Returns the error of appending `size` bytes and writing them, `short_by` bytes from the limit. */
+static int append_near_the_limit(size_t short_by, size_t size, bool then_write)
 {
-    static const char fields[1 << 20];
+    static const char fields[1 << 10];
     struct xspace space;
+    struct sink sink;
 
-    (void)state;
     xspace_open(&space);
     uint32_t plane = xspace_add_plane(&space, 0, "", text_of("plane"));
     uint32_t stream = space.planes.items[plane].stream;
 
-    space.size = INT32_MAX - 3 * sizeof(fields); /* as if all that had been appended */
-    xspace_append(&space, stream, fields, fields + sizeof(fields));
-    assert_int_equal(space.error, 0);
-    while (!space.error && space.size < INT32_MAX)
-        xspace_append(&space, stream, fields, fields + sizeof(fields) / 2);
-    assert_int_equal(space.error, -EMSGSIZE);
-    assert_true(space.size < INT32_MAX);
+    space.head_bytes = XSPACE_MAX_SIZE - short_by;
+    for (size_t done = 0; done < size; done += sizeof(fields))
+        xspace_append(&space, stream, fields, fields + sizeof(fields));
+    sink_open(&sink, -1, false);
+
+    int error =
+        then_write ? xspace_write(&space, &(struct timeline_summary){0}, &sink) : space.error;
+    sink_close(&sink);
     xspace_close(&space);
+    return error;
+}
+
+static void an_xplane_is_refused_before_it_passes_2_gib(void **state)
+{
+    (void)state;
+    assert_int_equal(append_near_the_limit(2048, 2048, true), 0);
+    assert_int_equal(append_near_the_limit(2047, 2048, true), -EMSGSIZE);
+    assert_int_equal(append_near_the_limit(2048, 1 << 20, false), -EMSGSIZE);
+}
+
+static void a_wide_integer_is_spelt_like_any_other(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 100000; i++) {
+        uint64_t value =
+            i < 112 ? (UINT64_C(1) << i / 2) - i % 2 : random_magnitude() % PROTO_WIDE_LIMIT;
+        char expected[PROTO_FIELD_BOUND];
+        char actual[PROTO_FIELD_BOUND];
+        ptrdiff_t size = proto_put_integer(expected, 2, value) - expected;
+
+        assert_int_equal(proto_put_wide(actual, 2, value) - actual, size);
+        assert_memory_equal(actual, expected, size);
+    }
 }
 
 static void percentiles_are_within_one_percent(void **state)
@@ -253,6 +280,7 @@ int main(void)
         cmocka_unit_test_setup(an_interned_id_never_changes_its_meaning, seed),
         cmocka_unit_test_setup(a_lane_is_added_only_when_all_are_taken, seed),
         cmocka_unit_test_setup(spooled_streams_come_back_whole_after_spilling, seed),
+        cmocka_unit_test_setup(a_wide_integer_is_spelt_like_any_other, seed),
         cmocka_unit_test(an_xplane_is_refused_before_it_passes_2_gib),
         cmocka_unit_test_setup(percentiles_are_within_one_percent, seed),
     };

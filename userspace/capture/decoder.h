@@ -58,22 +58,22 @@ static inline bool capture_decoder_is_at_bare_begin(const struct capture_decoder
            *decoder->cursor.at % (1 << CAPTURE_OP_BITS) == CAPTURE_OP_BEGIN;
 }
 
-/* For hot loops: the kind, site, time and token of a begin or an end in its short form. At anything
- * else it returns false and spoils the decoder, so the caller keeps a copy. */
-static inline bool capture_decoder_next_bare(struct capture_decoder *decoder,
-                                             struct capture_event *event)
-{
-    uint64_t head = cursor_varint(&decoder->cursor);
-    uint64_t op = head % (1 << CAPTURE_OP_BITS);
-    uint64_t operand = head >> CAPTURE_OP_BITS;
-    bool is_end = op == CAPTURE_OP_END;
+/* For hot loops. A begin or an end in its short form is two varints: its head, and its delay after
+ * the event before. Each moves the decoder's token on by one. */
 
-    event->kind = is_end ? CAPTURE_EVENT_END : CAPTURE_EVENT_BEGIN;
-    event->site = is_end ? 0 : (uint32_t)operand;
-    event->time = decoder->time += cursor_varint(&decoder->cursor);
-    event->token =
-        (decoder->token++ - (is_end ? (uint64_t)varint_unzigzag(operand) : 0)) & TRACER_TOKEN_MASK;
-    return op <= CAPTURE_OP_END && operand <= UINT32_MAX && !decoder->cursor.failed;
+/* 0, which is no site's id, if the head is not a short begin's. */
+static inline uint32_t capture_site_of_begin(uint64_t head)
+{
+    uint64_t site = head >> CAPTURE_OP_BITS;
+
+    return head % (1 << CAPTURE_OP_BITS) == CAPTURE_OP_BEGIN && site <= UINT32_MAX ? (uint32_t)site
+                                                                                   : 0;
+}
+
+/* The head of a short end whose begin was `back` events before it. */
+static inline uint64_t capture_head_of_end(uint32_t back)
+{
+    return varint_zigzag(back) << CAPTURE_OP_BITS | CAPTURE_OP_END;
 }
 
 /* Returns how many values there were. */

@@ -138,7 +138,7 @@ static int add_item(void *context, const struct timeline_item *item)
     struct conversion *conversion = context;
     int error = conversion->request->format->exporter->add(conversion->exporter, item);
 
-    if (exporter_is_region(item))
+    if (timeline_is_region(item))
         conversion->regions++;
     else
         conversion->others++;

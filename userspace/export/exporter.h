@@ -26,21 +26,3 @@ extern const struct exporter regions_exporter;
 extern const struct exporter folded_exporter;
 extern const struct exporter perfetto_exporter;
 extern const struct exporter xplane_exporter;
-
-/* What the program marked out, as opposed to points, waits and gaps. */
-static inline bool exporter_is_region(const struct timeline_item *item)
-{
-    return item->kind == TIMELINE_REGION || item->kind == TIMELINE_ASYNC;
-}
-
-/* Whether on-CPU, runnable and blocked time are known: they belong to one thread. */
-static inline bool exporter_is_scheduled(const struct timeline_summary *summary,
-                                         const struct timeline_item *item)
-{
-    return summary->sched && item->kind == TIMELINE_REGION && !item->track->group->is_device;
-}
-
-static inline uint64_t exporter_on_cpu_ns(const struct timeline_item *item)
-{
-    return item->duration - item->runnable_ns - item->blocked_ns;
-}

@@ -122,7 +122,7 @@ static int folded_add(void *state, const struct timeline_item *item)
     bool nests = item->kind == TIMELINE_REGION;
     struct track *track = &folded->tracks[nests ? item->track->index : folded->track_count - 1];
 
-    if (exporter_is_region(item)) {
+    if (timeline_is_region(item)) {
         leave_frames(folded, track, nests ? item->depth : 0);
         enter_frame(track, item, duration_within(folded->filter, item));
     }

@@ -9,6 +9,15 @@
 enum {
     INTERNER_SIZE = 4 << 20,
     THREAD_TRACK = 0, /* in place of a uuid */
+    STENCILS = 1024,
+    STENCIL_SIZE = 32, /* a sequence id, flags, a type and two interned ids */
+    STENCILLED_BOUND = 2 * PROTO_FIELD_BOUND + STENCIL_SIZE,
+};
+
+/* All that follows the timestamp in a packet that was written before. Hot code repeats a few. */
+struct stencil {
+    char bytes[STENCIL_SIZE];
+    uint8_t size; /* 0 until there is one */
 };
 
 struct open_region {
@@ -19,6 +28,7 @@ struct open_region {
 struct sequence {
     uint32_t id;
     uint64_t clock;
+    struct stencil end;
     ARRAY(struct open_region) open;
     ARRAY(uint64_t) flows; /* that arrive after their region began, so are put on its end */
 };
@@ -36,6 +46,10 @@ struct perfetto {
     struct sequence *sequences; /* by track index */
     uint32_t sequence_count;
     ARRAY(struct definition) definitions; /* that the packet being written has to carry */
+    struct begin_stencil {
+        uint64_t likeness;
+        struct stencil stencil;
+    } begins[STENCILS];
 };
 
 static inline uint64_t scope_of(const struct sequence *sequence, unsigned table)
@@ -110,25 +124,29 @@ static char *put_value(struct perfetto *perfetto, const struct sequence *sequenc
 
 struct packet {
     char *body;
+    char *after_time;
     char *event;
 };
 
 /* Returns where the event's other fields go. `bound` is for those. */
-static inline __attribute__((always_inline)) char *
-begin_event(struct perfetto *perfetto, struct packet *packet, struct sequence *sequence,
-            unsigned type, uint64_t uuid, uint64_t time, size_t bound)
+static inline char *begin_event(struct perfetto *perfetto, struct packet *packet,
+                                struct sequence *sequence, unsigned type, uint64_t uuid,
+                                uint64_t time, size_t bound)
 {
-    char *at = sink_reserve(perfetto->sink, (size_t)8 * PROTO_FIELD_BOUND + bound);
+    char *at = sink_reserve(perfetto->sink, (size_t)9 * PROTO_FIELD_BOUND + bound);
 
     at = packet->body = proto_begin(at, TRACE_PACKET);
-    if (time < sequence->clock || (type == TYPE_END && uuid != THREAD_TRACK)) {
+    /* An async slice's end is written ahead of its time, so it must not move the clock. */
+    if (type == TYPE_END && uuid != THREAD_TRACK) {
         at = proto_put_integer(at, PACKET_TIMESTAMP, time);
         at = proto_put_integer(at, PACKET_CLOCK_ID, TRACE_CLOCK);
     } else {
         at = proto_put_integer(at, PACKET_TIMESTAMP, time - sequence->clock);
         sequence->clock = time;
     }
+    packet->after_time = at;
     at = proto_put_integer(at, PACKET_SEQUENCE_ID, sequence->id);
+    at = proto_put_integer(at, PACKET_SEQUENCE_FLAGS, SEQUENCE_NEEDS_STATE);
     at = packet->event = proto_begin(at, PACKET_TRACK_EVENT);
     at = proto_put_integer(at, EVENT_TYPE, type);
     return uuid == THREAD_TRACK ? at : proto_put_integer(at, EVENT_TRACK_UUID, uuid);
@@ -140,6 +158,27 @@ static inline void end_event(struct perfetto *perfetto, const struct packet *pac
     if (perfetto->definitions.count)
         at = put_definitions(perfetto, at);
     sink_commit(perfetto->sink, proto_end(packet->body, at));
+}
+
+/* Before end_event(), for a packet with nothing of its own but its time. */
+static void cut_stencil(struct stencil *stencil, const struct packet *packet, char *at)
+{
+    proto_end_short(packet->event, at);
+    stencil->size = (uint8_t)(at - packet->after_time);
+    memcpy(stencil->bytes, packet->after_time, stencil->size);
+}
+
+/* Needs STENCILLED_BOUND bytes. */
+static inline char *put_stencilled(char *at, struct sequence *sequence,
+                                   const struct stencil *stencil, uint64_t time)
+{
+    uint64_t delay = time - sequence->clock;
+    char *body = proto_begin(at, TRACE_PACKET);
+
+    sequence->clock = time;
+    at = proto_put_integer(body, PACKET_TIMESTAMP, delay);
+    memcpy(at, stencil->bytes, sizeof(stencil->bytes));
+    return proto_end_short(body, at + stencil->size);
 }
 
 /* A reader takes the earlier end of an arrow for its source. */
@@ -182,24 +221,31 @@ static void add_begin(struct perfetto *perfetto, struct sequence *sequence,
                                intern(perfetto, sequence, INTERNED_KEYS, &item->args[i].key));
         at = proto_end(annotation, put_value(perfetto, sequence, at, &item->args[i]));
     }
+    if (item->likeness) {
+        struct begin_stencil *begin = &perfetto->begins[item->likeness % STENCILS];
+
+        begin->likeness = item->likeness;
+        cut_stencil(&begin->stencil, &packet, at);
+    }
     end_event(perfetto, &packet, item->flow_count ? put_flows(sequence, at, item) : at);
 }
 
-static inline __attribute__((always_inline)) void add_end(struct perfetto *perfetto,
-                                                          struct sequence *sequence,
-                                                          struct open_region region, uint64_t uuid)
+static void add_end(struct perfetto *perfetto, struct sequence *sequence, struct open_region region,
+                    uint64_t uuid)
 {
     struct packet packet;
     char *at = begin_event(perfetto, &packet, sequence, TYPE_END, uuid, region.end,
                            (sequence->flows.count - region.first_flow) * PROTO_FIELD_BOUND);
 
+    if (uuid == THREAD_TRACK && sequence->flows.count == region.first_flow)
+        cut_stencil(&sequence->end, &packet, at);
     while (sequence->flows.count > region.first_flow)
         at = proto_put_fixed(at, EVENT_TERMINATING_FLOW_ID,
                              sequence->flows.items[--sequence->flows.count]);
     end_event(perfetto, &packet, at);
 }
 
-static inline void end_regions(struct perfetto *perfetto, struct sequence *sequence, uint64_t time)
+static void end_regions(struct perfetto *perfetto, struct sequence *sequence, uint64_t time)
 {
     while (sequence->open.count && sequence->open.items[sequence->open.count - 1].end <= time)
         add_end(perfetto, sequence, sequence->open.items[--sequence->open.count], THREAD_TRACK);
@@ -223,9 +269,9 @@ static void add_counter(struct perfetto *perfetto, struct sequence *sequence,
     end_event(perfetto, &packet, at);
 }
 
-static int perfetto_add(void *state, const struct timeline_item *item)
+static __attribute__((noinline)) int add_any(struct perfetto *perfetto,
+                                             const struct timeline_item *item)
 {
-    struct perfetto *perfetto = state;
     struct sequence *sequence = &perfetto->sequences[item->track->index];
 
     end_regions(perfetto, sequence, item->start);
@@ -244,6 +290,36 @@ static int perfetto_add(void *state, const struct timeline_item *item)
         add_end(perfetto, sequence, region, uuid);
     else if (item->duration)
         array_push(&sequence->open, region);
+    return 0;
+}
+
+/* Writes the ends that are due, and then the item's begin, for as long as stencils will do. */
+static int perfetto_add(void *state, const struct timeline_item *item)
+{
+    struct perfetto *perfetto = state;
+    struct sink *sink = perfetto->sink;
+    struct sequence *sequence = &perfetto->sequences[item->track->index];
+    const struct begin_stencil *begin = &perfetto->begins[item->likeness % STENCILS];
+    bool has_stencil = item->likeness && begin->likeness == item->likeness;
+    struct open_region *open = sequence->open.items;
+    size_t depth = sequence->open.count;
+    uint64_t start = item->start;
+
+    if (!sequence->end.size || sequence->flows.count ||
+        sink_room(sink) < (depth + 1) * STENCILLED_BOUND)
+        return add_any(perfetto, item);
+
+    char *at = sink->at;
+    for (; depth && open[depth - 1].end <= start; depth--)
+        at = put_stencilled(at, sequence, &sequence->end, open[depth - 1].end);
+    if (!has_stencil || depth == sequence->open.capacity) {
+        sequence->open.count = depth;
+        sink_commit(sink, at);
+        return add_any(perfetto, item);
+    }
+    open[depth] = (struct open_region){start + item->duration, 0};
+    sequence->open.count = depth + 1;
+    sink_commit(sink, put_stencilled(at, sequence, &begin->stencil, start));
     return 0;
 }
 

@@ -16,6 +16,7 @@ enum {
     PACKET_DEFAULTS = 59,
     PACKET_TRACK_DESCRIPTOR = 60,
     SEQUENCE_STATE_CLEARED = 1,
+    SEQUENCE_NEEDS_STATE = 2, /* its defaults, or its interned text */
 
     DEFAULTS_TRACK_EVENT = 11,
     DEFAULTS_CLOCK_ID = 58,

@@ -18,7 +18,7 @@ void regions_describe(const struct timeline_summary *summary, const struct timel
                       struct timeline_arg fields[REGIONS_FIELDS])
 {
     const struct timeline_track *track = item->track;
-    bool scheduled = exporter_is_scheduled(summary, item);
+    bool scheduled = timeline_is_scheduled(summary, item);
 
     *fields++ = args_text("name", item->name.text);
     *fields++ = args_text("category", item->category.text);
@@ -31,7 +31,7 @@ void regions_describe(const struct timeline_summary *summary, const struct timel
     *fields++ = args_if(item->kind == TIMELINE_REGION, args_unsigned("depth", item->depth));
     *fields++ = args_if(item->has_step, args_signed("step", item->step));
     *fields++ = args_bool("unfinished", item->unfinished);
-    *fields++ = args_if(scheduled, args_unsigned("on_cpu_ns", exporter_on_cpu_ns(item)));
+    *fields++ = args_if(scheduled, args_unsigned("on_cpu_ns", timeline_on_cpu_ns(item)));
     *fields++ = args_if(scheduled, args_unsigned("runnable_ns", item->runnable_ns));
     *fields++ = args_if(scheduled, args_unsigned("blocked_ns", item->blocked_ns));
     *fields = args_if(item->has_queue, args_unsigned("queue_ns", item->queue_ns));
@@ -61,7 +61,7 @@ static void *regions_open(const struct exporter_job *job)
 
 static int regions_add(void *state, const struct timeline_item *item)
 {
-    if (exporter_is_region(item))
+    if (timeline_is_region(item))
         write_row(state, item, csv_write_values);
     return 0;
 }

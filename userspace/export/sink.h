@@ -29,10 +29,15 @@ int sink_close(struct sink *sink);
 /* Empties the buffer, and grows it to `size` if it is smaller. */
 void sink_flush(struct sink *sink, size_t size);
 
+static inline size_t sink_room(const struct sink *sink)
+{
+    return (size_t)(sink->end - sink->at);
+}
+
 /* Room for `size` bytes. sink_commit() takes the end of what was put there. */
 static inline char *sink_reserve(struct sink *sink, size_t size)
 {
-    if (UNLIKELY(size > (size_t)(sink->end - sink->at)))
+    if (UNLIKELY(size > sink_room(sink)))
         sink_flush(sink, size);
     return sink->at;
 }

@@ -18,7 +18,8 @@
 
 enum {
     INTERNER_SIZE = 2 << 20,
-    RUN_SIZE = 8 << 10,
+    RECENT_REGIONS = 1024,
+    BARE_EVENT_BOUND = 4 * PROTO_FIELD_BOUND,
     LANE_LIMIT = 16 << 10,      /* past it, a thread's async slices share one line */
     FIRST_EXTRA_LINE = 1 << 30, /* above every track's id */
     NO_LINE = 0,                /* stream 0 is the host plane's own */
@@ -40,11 +41,13 @@ struct xplane {
     uint32_t *counter_lines;    /* by group index */
     uint32_t extra_lines;
     bool several_processes;
-    /* Consecutive events of one line go to the spool together. */
-    struct buffer run;
-    size_t run_size;
-    uint32_t run_line;
+    struct buffer event;
     struct buffer metadata;
+    struct recent_region {
+        uint64_t likeness;
+        uint64_t event_id;
+        uint32_t line;
+    } recent[RECENT_REGIONS];
 };
 
 static char *put_integer_stat(char *at, unsigned field, uint64_t id, unsigned type, uint64_t value)
@@ -157,8 +160,8 @@ static char *put_flows(struct xplane *xplane, uint32_t plane, char *at,
     return at;
 }
 
-static __attribute__((noinline)) char *put_stats(struct xplane *xplane, uint32_t plane, char *at,
-                                                 const struct timeline_item *item)
+static char *put_stats(struct xplane *xplane, uint32_t plane, char *at,
+                       const struct timeline_item *item)
 {
     uint32_t count = item->kind == TIMELINE_COUNTER ? 1 : item->arg_count;
 
@@ -222,49 +225,52 @@ static uint32_t line_of(struct xplane *xplane, const struct timeline_item *item)
     return *line;
 }
 
-static void end_run(struct xplane *xplane)
+static __attribute__((noinline)) int add_any(struct xplane *xplane,
+                                             const struct timeline_item *item)
 {
-    if (xplane->run_size)
-        xspace_append(&xplane->space, xplane->run_line, xplane->run.bytes,
-                      xplane->run.bytes + xplane->run_size);
-    xplane->run_size = 0;
-}
-
-/* Returns room for `size` more bytes of that line. */
-static char *extend_run(struct xplane *xplane, uint32_t line, size_t size)
-{
-    if (line != xplane->run_line || xplane->run_size + size > RUN_SIZE) {
-        end_run(xplane);
-        buffer_reserve(&xplane->run, RUN_SIZE + size);
-        xplane->run_line = line;
-    }
-    return xplane->run.bytes + xplane->run_size;
-}
-
-static int xplane_add(void *state, const struct timeline_item *item)
-{
-    struct xplane *xplane = state;
-    uint32_t plane = xplane->tracks[item->track->index].plane;
-
     if (item->start + item->duration > INT64_MAX / PS_PER_NS) {
         message("an XPlane cannot span more than 106 days; convert the captures one by one");
         return -ERANGE;
     }
 
-    char *start =
-        extend_run(xplane, line_of(xplane, item),
-                   args_text_size(item->args, item->arg_count) +
-                       (size_t)(item->arg_count + 8) * (3 * PROTO_FIELD_BOUND + NUMBER_MAX));
+    uint32_t plane = xplane->tracks[item->track->index].plane;
+    uint32_t line = line_of(xplane, item);
+    uint64_t id = event_id(xplane, plane, item);
+    char *start = buffer_reserve(&xplane->event, args_text_size(item->args, item->arg_count) +
+                                                     (size_t)(item->arg_count + 8) *
+                                                         (3 * PROTO_FIELD_BOUND + NUMBER_MAX));
     char *event = proto_begin(start, XLINE_EVENTS);
-    char *at = proto_put_integer(event, XEVENT_METADATA_ID, event_id(xplane, plane, item));
+    char *at = proto_put_integer(event, XEVENT_METADATA_ID, id);
 
     at = proto_put_integer(at, XEVENT_OFFSET_PS, item->start * PS_PER_NS);
     if (item->duration)
         at = proto_put_integer(at, XEVENT_DURATION_PS, item->duration * PS_PER_NS);
-    if (item->arg_count || item->flow_count)
-        at = put_stats(xplane, plane, at, item);
-    xplane->run_size += (size_t)(proto_end(event, at) - start);
+    xspace_append(&xplane->space, line, start,
+                  proto_end(event, put_stats(xplane, plane, at, item)));
+    if (item->likeness && xplane->job.summary->duration < PROTO_WIDE_LIMIT / PS_PER_NS)
+        xplane->recent[item->likeness % RECENT_REGIONS] =
+            (struct recent_region){item->likeness, id, line};
     return xplane->space.error;
+}
+
+/* Nearly every item is like one that was seen lately, and needs no memory. */
+static int xplane_add(void *state, const struct timeline_item *item)
+{
+    struct xplane *xplane = state;
+    const struct recent_region *recent = &xplane->recent[item->likeness % RECENT_REGIONS];
+    struct spool_stream *stream = &xplane->space.spool.streams.items[recent->line];
+
+    if (!item->likeness || item->likeness != recent->likeness ||
+        stream->end - stream->at < BARE_EVENT_BOUND)
+        return add_any(xplane, item);
+
+    char *event = proto_begin(stream->at, XLINE_EVENTS);
+    char *at = proto_put_integer(event, XEVENT_METADATA_ID, recent->event_id);
+
+    at = proto_put_wide(at, XEVENT_OFFSET_PS, item->start * PS_PER_NS);
+    at = proto_put_wide(at, XEVENT_DURATION_PS, item->duration * PS_PER_NS);
+    stream->at = proto_end_short(event, at);
+    return 0;
 }
 
 static void add_planes(struct xplane *xplane)
@@ -325,7 +331,6 @@ static int xplane_finish(void *state)
 {
     struct xplane *xplane = state;
 
-    end_run(xplane);
     add_environment(xplane);
     return xspace_write(&xplane->space, xplane->job.summary, xplane->job.sink);
 }
@@ -341,7 +346,7 @@ static void xplane_close(void *state)
     interner_destroy(xplane->stats);
     free(xplane->tracks);
     free(xplane->counter_lines);
-    free(xplane->run.bytes);
+    free(xplane->event.bytes);
     free(xplane->metadata.bytes);
     free(xplane);
 }

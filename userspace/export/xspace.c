@@ -8,13 +8,13 @@
 #include "export/xplane_schema.h"
 
 enum {
-    HEAD_BOUND = 6 * PROTO_FIELD_BOUND,      /* of a line or plane, less its names */
-    LARGEST_MESSAGE = INT32_MAX - (1 << 20), /* protobuf's limit, less room for the warnings */
+    HEAD_BOUND = 6 * PROTO_FIELD_BOUND /* of a line or plane, less its names */
 };
 
 void xspace_open(struct xspace *space)
 {
-    *space = (struct xspace){.spool = spool_create()};
+    *space = (struct xspace){0};
+    spool_init(&space->spool);
 }
 
 void xspace_close(struct xspace *space)
@@ -22,13 +22,12 @@ void xspace_close(struct xspace *space)
     array_each (plane, &space->planes)
         array_free(&plane->lines);
     array_free(&space->planes);
-    spool_destroy(space->spool);
+    spool_free(&space->spool);
 }
 
-static void grow(struct xspace *space, size_t size)
+static void check_size(struct xspace *space, uint64_t size)
 {
-    space->size += size;
-    if (space->size > LARGEST_MESSAGE && !space->error) {
+    if (space->head_bytes + size > XSPACE_MAX_SIZE && !space->error) {
         message("this XPlane would pass 2 GiB, which protobuf cannot read; write a .pftrace "
                 "instead, or cut it with --from, --to, --step, --min-duration or -e");
         space->error = -EMSGSIZE;
@@ -37,18 +36,18 @@ static void grow(struct xspace *space, size_t size)
 
 void xspace_append(struct xspace *space, uint32_t stream, const char *start, const char *end)
 {
-    struct text bytes = {start, (size_t)(end - start)};
-
-    grow(space, bytes.length);
+    /* This stops early what is hopeless. xspace_write() counts the buffers too. */
+    check_size(space, space->spool.spilled_size);
     if (!space->error)
-        space->error = spool_write(space->spool, stream, bytes);
+        space->error =
+            spool_write(&space->spool, stream, (struct text){start, (size_t)(end - start)});
 }
 
 uint32_t xspace_add_plane(struct xspace *space, uint32_t id, const char *prefix, struct text name)
 {
-    grow(space, HEAD_BOUND + strlen(prefix) + name.length);
+    space->head_bytes += HEAD_BOUND + strlen(prefix) + name.length;
     array_push(&space->planes, (struct xspace_plane){.id = id,
-                                                     .stream = spool_add_stream(space->spool),
+                                                     .stream = spool_add_stream(&space->spool),
                                                      .prefix = prefix,
                                                      .name = name});
     return (uint32_t)space->planes.count - 1;
@@ -61,8 +60,8 @@ static size_t line_head_bound(const struct xspace_line *line)
 
 uint32_t xspace_add_line(struct xspace *space, uint32_t plane, struct xspace_line line)
 {
-    grow(space, line_head_bound(&line));
-    line.stream = spool_add_stream(space->spool);
+    space->head_bytes += line_head_bound(&line);
+    line.stream = spool_add_stream(&space->spool);
     array_push(&space->planes.items[plane].lines, line);
     return line.stream;
 }
@@ -98,16 +97,17 @@ static struct text line_head(const struct xspace *space, const struct xspace_lin
 
     if (line->process.length)
         at = put_line_name(at, XLINE_DISPLAY_NAME, line);
-    at = wrap(start, at, XPLANE_LINES, spool_stream_size(space->spool, line->stream));
+    at = wrap(start, at, XPLANE_LINES, spool_stream_size(&space->spool, line->stream));
     return (struct text){start, (size_t)(at - start)};
 }
 
 static int write_plane(struct xspace *space, const struct xspace_plane *plane, struct sink *sink)
 {
-    uint64_t rest = spool_stream_size(space->spool, plane->stream);
+    uint64_t rest = spool_stream_size(&space->spool, plane->stream);
 
     array_each (line, &plane->lines)
-        rest += line_head(space, line, sink).length + spool_stream_size(space->spool, line->stream);
+        rest +=
+            line_head(space, line, sink).length + spool_stream_size(&space->spool, line->stream);
 
     char *start = sink_reserve(sink, HEAD_BOUND + strlen(plane->prefix) + plane->name.length);
     char *name = proto_begin(proto_put_integer(start, XPLANE_ID, plane->id), XPLANE_NAME);
@@ -118,9 +118,9 @@ static int write_plane(struct xspace *space, const struct xspace_plane *plane, s
         size_t length = line_head(space, line, sink).length;
 
         sink_commit(sink, sink->at + length);
-        spool_copy(space->spool, line->stream, sink); /* a failure stays for the next call */
+        spool_copy(&space->spool, line->stream, sink); /* a failure stays for the next call */
     }
-    return spool_copy(space->spool, plane->stream, sink);
+    return spool_copy(&space->spool, plane->stream, sink);
 }
 
 static void write_text(struct sink *sink, unsigned field, struct text text)
@@ -132,9 +132,16 @@ static void write_text(struct sink *sink, unsigned field, struct text text)
 
 int xspace_write(struct xspace *space, const struct timeline_summary *summary, struct sink *sink)
 {
+    uint64_t size = 0;
+
+    for (uint32_t i = 0; i < space->spool.streams.count; i++)
+        size += spool_stream_size(&space->spool, i);
+    check_size(space, size);
     array_each (plane, &space->planes)
         if (!space->error)
             space->error = write_plane(space, plane, sink);
+    if (space->error)
+        return space->error;
 
     if (summary->lost_events) {
         char *warning = memory_format("%" PRIu64 " events were lost.", summary->lost_events);
@@ -145,5 +152,5 @@ int xspace_write(struct xspace *space, const struct timeline_summary *summary, s
     if (!summary->complete)
         write_text(sink, XSPACE_WARNINGS, text_of("The capture is incomplete."));
     write_text(sink, XSPACE_HOSTNAMES, summary->host);
-    return space->error;
+    return 0;
 }

@@ -5,6 +5,10 @@
 #include "export/exporter.h"
 #include "export/spool.h"
 
+enum {
+    XSPACE_MAX_SIZE = INT32_MAX - (1 << 20) /* protobuf's limit, less room for the warnings */
+};
+
 /* `id` and the names are what readers show. The names must outlive the space. */
 struct xspace_line {
     uint32_t id;
@@ -23,9 +27,9 @@ struct xspace_plane {
 };
 
 struct xspace {
-    struct spool *spool;
+    struct spool spool;
     ARRAY(struct xspace_plane) planes;
-    uint64_t size;
+    uint64_t head_bytes; /* of its planes and lines, at most */
     int error;
 };
 

@@ -4,7 +4,6 @@
 
 #include "base/units.h"
 #include "export/buffer.h"
-#include "export/exporter.h"
 #include "export/json.h"
 #include "export/regions.h"
 
@@ -73,9 +72,9 @@ static void print_time(const struct casebook *casebook, const struct slowest_reg
 
     if (item->has_queue)
         printf(LABEL "%s before it began", "queued", units_duration(item->queue_ns).text);
-    if (exporter_is_scheduled(casebook->summary, item))
+    if (timeline_is_scheduled(casebook->summary, item))
         printf(LABEL "%s on CPU, %s runnable, %s blocked", "time",
-               units_duration(exporter_on_cpu_ns(item)).text,
+               units_duration(timeline_on_cpu_ns(item)).text,
                units_duration(item->runnable_ns).text, units_duration(item->blocked_ns).text);
     array_each (part, &region->parts) {
         printf(LABEL "%s in ", part == region->parts.items ? "inside" : "",

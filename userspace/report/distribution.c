@@ -1,6 +1,7 @@
 #include "report/distribution.h"
 
 #include "base/compare.h"
+#include "base/likely.h"
 #include "base/memory.h"
 
 /* Octave 0 has a bucket for each value under BUCKETS. Each later one splits a power of two into
@@ -12,15 +13,26 @@ enum {
     OCTAVES = 64 - BUCKET_BITS + 1,
 };
 
-static inline void count_value(uint32_t **octaves, uint64_t value)
+static inline unsigned octave_of(uint64_t value)
 {
-    unsigned octave = value < BUCKETS ? 0 : 64 - BUCKET_BITS - (unsigned)__builtin_clzll(value);
+    return 64 - BUCKET_BITS - (unsigned)__builtin_clzll(value | (BUCKETS - 1));
+}
+
+static inline void count_in(uint32_t *buckets, unsigned octave, uint64_t value)
+{
+    uint32_t *count = &buckets[(value >> (octave - (octave > 0))) % BUCKETS];
+
+    if (LIKELY(*count < UINT32_MAX))
+        ++*count;
+}
+
+static void count_value(uint32_t **octaves, uint64_t value)
+{
+    unsigned octave = octave_of(value);
 
     if (!octaves[octave])
         octaves[octave] = memory_zeroed(BUCKETS, sizeof(uint32_t));
-
-    uint32_t *count = &octaves[octave][(octave ? value >> (octave - 1) : value) % BUCKETS];
-    *count += *count < UINT32_MAX;
+    count_in(octaves[octave], octave, value);
 }
 
 static uint64_t bucket_middle(unsigned octave, uint64_t bucket)
@@ -40,14 +52,16 @@ static void switch_to_buckets(struct distribution *distribution)
     distribution->octaves = octaves;
 }
 
-static __attribute__((noinline)) void add_early(struct distribution *distribution, uint64_t value)
+/* For a value that may need memory. */
+static __attribute__((noinline)) void add_slowly(struct distribution *distribution, uint64_t value)
 {
     uint64_t count = distribution->count++;
 
     if (count == 0)
         distribution->min = value;
-    if (count == EXACT_SAMPLES) {
+    if (count == EXACT_SAMPLES)
         switch_to_buckets(distribution);
+    if (count >= EXACT_SAMPLES) {
         count_value(distribution->octaves, value);
         return;
     }
@@ -58,14 +72,16 @@ static __attribute__((noinline)) void add_early(struct distribution *distributio
 
 void distribution_add(struct distribution *distribution, uint64_t value)
 {
+    unsigned octave = octave_of(value);
+
     distribution->min = MIN(distribution->min, value);
     distribution->max = MAX(distribution->max, value);
-    if (distribution->count <= EXACT_SAMPLES) {
-        add_early(distribution, value);
+    if (distribution->count <= EXACT_SAMPLES || !distribution->octaves[octave]) {
+        add_slowly(distribution, value);
         return;
     }
     distribution->count++;
-    count_value(distribution->octaves, value);
+    count_in(distribution->octaves[octave], octave, value);
 }
 
 static int compare_samples(const void *left, const void *right)

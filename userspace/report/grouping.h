@@ -37,9 +37,8 @@ struct grouping {
 
 /* Items with equal signatures have equal keys. It is found without reading any text. */
 struct grouping_signature {
-    uint64_t labels;
-    uint64_t place;
-    uint64_t step;
+    uint64_t source; /* the site, and the track if it matters; the top bit is for a step */
+    int64_t step;
 };
 
 /* Appends "KEY[,KEY...]". Returns -EINVAL for an unknown key and -E2BIG for too many. */
@@ -55,22 +54,20 @@ static inline bool grouping_has(const struct grouping *grouping, enum grouping_k
 static inline bool grouping_sign(const struct grouping *grouping, const struct timeline_item *item,
                                  struct grouping_signature *signature)
 {
-    *signature = (struct grouping_signature){.labels = item->name.id};
-    if (grouping->kinds == 1U << GROUPING_NAME)
-        return item->name.id;
+    const unsigned by_site = 1U << GROUPING_NAME | 1U << GROUPING_CATEGORY;
+    const unsigned by_track =
+        1U << GROUPING_PROCESS | 1U << GROUPING_THREAD | 1U << GROUPING_DEVICE;
 
-    uint64_t name = grouping_has(grouping, GROUPING_NAME) ? item->name.id : 1;
-    uint64_t category = grouping_has(grouping, GROUPING_CATEGORY) ? item->category.id : 1;
-
-    signature->labels = category << 32 | name;
-    if (grouping_has(grouping, GROUPING_PROCESS) || grouping_has(grouping, GROUPING_THREAD) ||
-        grouping_has(grouping, GROUPING_DEVICE))
-        signature->place = 2 * (uint64_t)item->track->index;
+    *signature = (struct grouping_signature){.source = item->site};
+    if (!(grouping->kinds & ~by_site))
+        return item->site;
+    if (grouping->kinds & by_track)
+        signature->source |= (uint64_t)item->track->index << 32;
     if (grouping_has(grouping, GROUPING_STEP) && item->has_step) {
-        signature->place++;
-        signature->step = (uint64_t)item->step;
+        signature->source |= UINT64_C(1) << 63;
+        signature->step = item->step;
     }
-    return name && category && !grouping_has(grouping, GROUPING_ARG);
+    return item->site && !grouping_has(grouping, GROUPING_ARG);
 }
 
 /* Writes the item's key at `offset` in `key`, and returns where it ends. */

@@ -2,7 +2,6 @@
 
 #include "base/compare.h"
 #include "export/copy.h"
-#include "export/exporter.h"
 
 #define OTHER_PARTS "(other)"
 
@@ -138,7 +137,7 @@ void slowest_add(struct slowest *slowest, const struct timeline_item *item)
 {
     if (item->kind == TIMELINE_REGION || item->kind == TIMELINE_WAIT || item->kind == TIMELINE_GAP)
         add_to_open_regions(slowest, item);
-    if (!exporter_is_region(item) || item->unfinished || item->is_hidden)
+    if (!timeline_is_region(item) || item->unfinished || item->is_hidden)
         return;
     if (slowest->regions.count == slowest->limit) {
         if (item->duration <= duration_at(slowest, 0))

@@ -2,20 +2,20 @@
 
 #include <sys/param.h>
 
-#include "export/exporter.h"
+#include "export/sink.h"
 
 #define PARENT_SIZE sizeof(struct tally_row *)
 
 _Static_assert(offsetof(struct tally_row, key) == offsetof(struct tally_row, parent) + PARENT_SIZE,
                "a row's parent and key are hashed as one");
 
-struct frame {
+struct tally_frame {
     struct tally_row *row; /* of a hidden region, that of the nearest shown one round it */
     uint64_t self_ns;      /* that it has added to its row, and its children have not taken back */
 };
 
 struct tally_stack {
-    ARRAY(struct frame) frames;
+    ARRAY(struct tally_frame) frames;
 };
 
 struct tally *tally_create(const struct grouping *grouping, const struct timeline_summary *summary,
@@ -78,8 +78,8 @@ static struct tally_row *add_row(struct tally *tally, struct tally_row *parent, 
     return row;
 }
 
-static __attribute__((noinline)) struct tally_row *
-find_by_key(struct tally *tally, struct tally_row *parent, const struct timeline_item *item)
+static struct tally_row *find_by_key(struct tally *tally, struct tally_row *parent,
+                                     const struct timeline_item *item)
 {
     size_t size = grouping_encode(tally->grouping, item, &tally->key, PARENT_SIZE);
     struct tally_row *row = find_key(tally, memcpy(tally->key.bytes, &parent, PARENT_SIZE), size);
@@ -94,60 +94,81 @@ find_by_key(struct tally *tally, struct tally_row *parent, const struct timeline
     return tally->other;
 }
 
+/* Signs `wanted`, and returns where its row would be remembered; NULL if the key has to be read. */
+static inline struct tally_recent *recent_of(struct tally *tally, struct tally_recent *wanted,
+                                             const struct timeline_item *item)
+{
+    const struct grouping_signature *signature = &wanted->signature;
+
+    if (!grouping_sign(tally->grouping, item, &wanted->signature))
+        return NULL;
+
+    uint64_t hash = signature->source + 61 * (signature->source >> 32) +
+                    131 * (uint64_t)signature->step + (uintptr_t)wanted->parent / 16;
+    return &tally->recent[hash % TALLY_RECENT];
+}
+
+static inline bool is_remembered(const struct tally_recent *recent,
+                                 const struct tally_recent *wanted)
+{
+    return recent && recent->signature.source == wanted->signature.source &&
+           recent->signature.step == wanted->signature.step && recent->parent == wanted->parent;
+}
+
 static struct tally_row *find_row(struct tally *tally, struct tally_row *parent,
                                   const struct timeline_item *item)
 {
-    struct grouping_signature signature;
+    struct tally_recent wanted = {.parent = parent};
+    struct tally_recent *recent = recent_of(tally, &wanted, item);
 
-    if (!grouping_sign(tally->grouping, item, &signature))
-        return find_by_key(tally, parent, item);
-
-    uint64_t hash = signature.labels + 7 * (signature.labels >> 32) + 61 * signature.place +
-                    131 * signature.step + (uintptr_t)parent / 16;
-    struct tally_recent *recent = &tally->recent[hash % TALLY_RECENT];
-    if (recent->signature.labels != signature.labels ||
-        recent->signature.place != signature.place || recent->signature.step != signature.step ||
-        recent->parent != parent)
-        *recent = (struct tally_recent){signature, parent, find_by_key(tally, parent, item)};
-    return recent->row;
+    if (is_remembered(recent, &wanted))
+        return recent->row;
+    wanted.row = find_by_key(tally, parent, item);
+    if (recent)
+        *recent = wanted;
+    return wanted.row;
 }
 
-static void add_figures(const struct tally *tally, struct tally_row *row,
-                        const struct timeline_item *item)
+static inline void add_figures(const struct tally *tally, struct tally_row *row,
+                               const struct timeline_item *item)
 {
-    distribution_add(&row->durations, item->duration);
     row->total_ns += item->duration;
     row->self_ns += item->duration;
-    if (item->has_queue)
-        row->queue_ns += item->queue_ns;
-    if (exporter_is_scheduled(tally->summary, item)) {
+    row->queue_ns += item->queue_ns;
+    if (timeline_is_scheduled(tally->summary, item)) {
         row->scheduled = true;
-        row->on_cpu_ns += exporter_on_cpu_ns(item);
+        row->on_cpu_ns += timeline_on_cpu_ns(item);
         row->runnable_ns += item->runnable_ns;
         row->blocked_ns += item->blocked_ns;
     }
+    distribution_add(&row->durations, item->duration);
 }
 
-int tally_add(void *context, const struct timeline_item *item)
+static inline void take_from_parent(struct tally_frame *parent, const struct timeline_item *child)
 {
-    struct tally *tally = context;
+    uint64_t taken = MIN(child->duration, parent->self_ns);
+
+    parent->self_ns -= taken;
+    if (taken)
+        parent->row->self_ns -= taken;
+}
+
+static __attribute__((noinline)) int add_any(struct tally *tally, const struct timeline_item *item)
+{
     struct tally_stack *stack = &tally->stacks[item->track->index];
     bool nests = item->kind == TIMELINE_REGION;
     bool counts = !item->is_hidden && !item->unfinished;
     struct tally_row *row = NULL;
 
-    if (!exporter_is_region(item))
+    if (!timeline_is_region(item))
         return 0;
     if (nests)
         stack->frames.count = MIN(stack->frames.count, item->depth);
     if (nests && stack->frames.count) {
-        struct frame *parent = &stack->frames.items[stack->frames.count - 1];
-        uint64_t taken = MIN(item->duration, parent->self_ns);
+        struct tally_frame *parent = &stack->frames.items[stack->frames.count - 1];
 
         row = parent->row;
-        parent->self_ns -= taken;
-        if (taken)
-            row->self_ns -= taken;
+        take_from_parent(parent, item);
     }
 
     if (!item->is_hidden)
@@ -157,7 +178,31 @@ int tally_add(void *context, const struct timeline_item *item)
     else if (!item->is_hidden)
         row->unfinished++;
     if (nests)
-        array_push(&stack->frames, (struct frame){row, counts ? item->duration : 0});
+        array_push(&stack->frames, (struct tally_frame){row, counts ? item->duration : 0});
+    return 0;
+}
+
+/* Nearly every item is a finished region whose row was used lately, and needs no memory. */
+int tally_add(void *context, const struct timeline_item *item)
+{
+    struct tally *tally = context;
+    struct tally_stack *stack = &tally->stacks[item->track->index];
+
+    if (item->kind != TIMELINE_REGION || item->is_hidden || item->unfinished ||
+        item->depth >= stack->frames.capacity)
+        return add_any(tally, item);
+
+    struct tally_frame *frame = &stack->frames.items[item->depth];
+    struct tally_recent wanted = {.parent = tally->tree && item->depth ? frame[-1].row : NULL};
+    const struct tally_recent *recent = recent_of(tally, &wanted, item);
+
+    if (!is_remembered(recent, &wanted))
+        return add_any(tally, item);
+    if (item->depth)
+        take_from_parent(frame - 1, item);
+    *frame = (struct tally_frame){recent->row, item->duration};
+    stack->frames.count = item->depth + 1;
+    add_figures(tally, recent->row, item);
     return 0;
 }
 

@@ -1,28 +1,28 @@
 #include "timeline/entry.h"
 
-void entry_add_in_full(struct sorter *entries, struct entry entry)
+void entry_add_in_full(struct sorter *entries, const struct entry *entry)
 {
-    bool has_extras = entry_has_extras(&entry);
+    bool has_extras = entry_has_extras(entry);
     uint8_t *at = sorter_room(entries);
 
-    at = varint_put(at, entry.kind | entry.flags | (entry.values.length ? ENTRY_HAS_VALUES : 0) |
+    at = varint_put(at, entry->kind | entry->flags | (entry->values.length ? ENTRY_HAS_VALUES : 0) |
                             (has_extras ? ENTRY_HAS_EXTRAS : 0));
-    at = varint_put(at, entry.thread);
-    at = varint_put(at, entry.site);
-    at = varint_put(at, entry.end - entry.start);
-    at = varint_put(at, entry.end_order ? entry.end_order - entry.order : 0);
-    if (entry.values.length)
-        at = sorter_put_text(at, entry.values);
+    at = varint_put(at, entry->thread);
+    at = varint_put(at, entry->site);
+    at = varint_put(at, entry->end - entry->start);
+    at = varint_put(at, entry->end_order ? entry->end_order - entry->order : 0);
+    if (entry->values.length)
+        at = sorter_put_text(at, entry->values);
     if (has_extras) {
-        at = varint_put(at, entry.end_site);
-        at = varint_put(at, entry.resource);
-        at = sorter_put_text(at, entry.end_values);
-        at = sorter_put_text(at, entry.annotation);
-        at = varint_put(at, varint_zigzag(entry.step));
-        at = varint_put(at, entry.link);
-        at = varint_put(at, entry.lateness);
+        at = varint_put(at, entry->end_site);
+        at = varint_put(at, entry->resource);
+        at = sorter_put_text(at, entry->end_values);
+        at = sorter_put_text(at, entry->annotation);
+        at = varint_put(at, varint_zigzag(entry->step));
+        at = varint_put(at, entry->link);
+        at = varint_put(at, entry->lateness);
     }
-    sorter_add(entries, (struct sort_key){entry.start, entry.order}, at);
+    sorter_add(entries, (struct sort_key){entry->start, entry->order}, at);
 }
 
 void entry_read(const struct sorter *entries, struct entry *entry)

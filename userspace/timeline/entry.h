@@ -76,37 +76,56 @@ enum {
     ENTRY_PLAIN_DURATION_AT = 40,
 };
 
-/* By value, so that a caller's entry can stay in registers on the way to the plain form. */
-void entry_add_in_full(struct sorter *entries, struct entry entry);
+/* A finished region on a thread, with no values, flags or extras. */
+struct entry_bare {
+    enum entry_kind kind;
+    uint32_t thread;
+    uint32_t site;
+    uint64_t events; /* from its order to its end's */
+    uint64_t duration;
+};
+
+void entry_add_in_full(struct sorter *entries, const struct entry *entry);
 /* Reads the sorter's next record. Its texts last until that is popped. */
 void entry_read(const struct sorter *entries, struct entry *entry);
 
-/* Returns false if the entry does not fit the plain form. */
-static inline bool entry_add_plain(struct sorter *entries, const struct entry *entry)
+/* Returns false if it does not fit the plain form. */
+static inline bool entry_add_plain(struct sorter *entries, struct sort_key key,
+                                   struct entry_bare bare)
 {
-    uint64_t events = entry->end_order - entry->order;
-    uint64_t duration = entry->end - entry->start;
-
-    if (!entry_is_region(entry) || entry->flags || entry->values.length ||
-        entry_has_extras(entry) || entry->thread >> (ENTRY_PLAIN_SITE_AT - ENTRY_PLAIN_THREAD_AT) ||
-        entry->site >> (ENTRY_PLAIN_EVENTS_AT - ENTRY_PLAIN_SITE_AT) ||
-        events >> (ENTRY_PLAIN_DURATION_AT - ENTRY_PLAIN_EVENTS_AT) ||
-        duration >> (64 - ENTRY_PLAIN_DURATION_AT))
+    if (bare.thread >> (ENTRY_PLAIN_SITE_AT - ENTRY_PLAIN_THREAD_AT) ||
+        bare.site >> (ENTRY_PLAIN_EVENTS_AT - ENTRY_PLAIN_SITE_AT) ||
+        bare.events >> (ENTRY_PLAIN_DURATION_AT - ENTRY_PLAIN_EVENTS_AT) ||
+        bare.duration >> (64 - ENTRY_PLAIN_DURATION_AT))
         return false;
 
     uint64_t word =
-        htole64(ENTRY_PLAIN_TAG | entry->kind << ENTRY_PLAIN_KIND_AT |
-                entry->thread << ENTRY_PLAIN_THREAD_AT | entry->site << ENTRY_PLAIN_SITE_AT |
-                events << ENTRY_PLAIN_EVENTS_AT | duration << ENTRY_PLAIN_DURATION_AT);
-    sorter_add(entries, (struct sort_key){entry->start, entry->order},
-               mempcpy(sorter_room(entries), &word, sizeof(word)));
+        htole64(ENTRY_PLAIN_TAG | bare.kind << ENTRY_PLAIN_KIND_AT |
+                bare.thread << ENTRY_PLAIN_THREAD_AT | bare.site << ENTRY_PLAIN_SITE_AT |
+                bare.events << ENTRY_PLAIN_EVENTS_AT | bare.duration << ENTRY_PLAIN_DURATION_AT);
+    sorter_add(entries, key, mempcpy(sorter_room(entries), &word, sizeof(word)));
     return true;
+}
+
+/* `key` is its start and its order. */
+static inline void entry_add_bare(struct sorter *entries, struct sort_key key,
+                                  struct entry_bare bare)
+{
+    if (!entry_add_plain(entries, key, bare))
+        entry_add_in_full(entries, &(struct entry){bare.kind, 0, bare.thread, bare.site, key.major,
+                                                   key.minor, key.major + bare.duration,
+                                                   .end_order = key.minor + bare.events});
 }
 
 static inline void entry_add(struct sorter *entries, const struct entry *entry)
 {
-    if (!entry_add_plain(entries, entry))
-        entry_add_in_full(entries, *entry);
+    if (!entry_is_region(entry) || entry->flags || entry->values.length ||
+        entry_has_extras(entry) ||
+        !entry_add_plain(entries, (struct sort_key){entry->start, entry->order},
+                         (struct entry_bare){entry->kind, entry->thread, entry->site,
+                                             entry->end_order - entry->order,
+                                             entry->end - entry->start}))
+        entry_add_in_full(entries, entry);
 }
 
 static inline bool entry_is_next_plain(const struct sorter *entries)
@@ -119,7 +138,7 @@ static inline uint32_t entry_plain_field(uint64_t word, unsigned at, unsigned en
     return (uint32_t)(word >> at) & ((1U << (end - at)) - 1);
 }
 
-/* Sets only the fields that a plain entry has. */
+/* Leaves its values and extras as they were. */
 static inline void entry_read_plain(const struct sorter *entries, struct entry *entry)
 {
     struct sort_key key = entries->next->key;
@@ -128,6 +147,7 @@ static inline void entry_read_plain(const struct sorter *entries, struct entry *
     memcpy(&word, entries->next->bytes.bytes, sizeof(word));
     word = le64toh(word);
     entry->kind = entry_plain_field(word, ENTRY_PLAIN_KIND_AT, ENTRY_PLAIN_THREAD_AT);
+    entry->flags = 0;
     entry->thread = entry_plain_field(word, ENTRY_PLAIN_THREAD_AT, ENTRY_PLAIN_SITE_AT);
     entry->site = entry_plain_field(word, ENTRY_PLAIN_SITE_AT, ENTRY_PLAIN_EVENTS_AT);
     entry->start = key.major;

@@ -112,8 +112,7 @@ static void make_event(struct items *items, const struct placed *placed, struct 
         add_number(items, WORD_unfinished, TIMELINE_ARG_BOOL, true);
     add_annotation(items, placed, item);
     if (item->runnable_ns || item->blocked_ns) {
-        add_number(items, WORD_on_cpu_ns, TIMELINE_ARG_UNSIGNED,
-                   item->duration - item->runnable_ns - item->blocked_ns);
+        add_number(items, WORD_on_cpu_ns, TIMELINE_ARG_UNSIGNED, timeline_on_cpu_ns(item));
         add_waited(items, item);
     }
     if (own_count)
@@ -197,6 +196,7 @@ void items_make(struct items *items, const struct placed *placed, struct wait_to
         make_gap(items, entry, item);
     else
         item->name = items->words[WORD_wake];
+    item->site = entry->kind <= ENTRY_POINT && item->name.id ? entry->site + 1 : 0;
     item->args = items->arguments.items;
     item->arg_count = items->arguments.count;
 }

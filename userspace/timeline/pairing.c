@@ -11,7 +11,7 @@ enum {
 void pairing_init(struct pairing *pairing, struct draft *draft)
 {
     *pairing = (struct pairing){
-        .buckets = memory_zeroed(1 << PAIRING_BUCKET_BITS, sizeof(*pairing->buckets)),
+        .buckets = memory_zeroed(PAIRING_BUCKETS, sizeof(*pairing->buckets)),
         .begins = memory_zeroed(MAX_OPEN + 1, sizeof(*pairing->begins)),
     };
     if (getentropy(&pairing->multiplier, sizeof(pairing->multiplier)))
@@ -30,7 +30,7 @@ static void evict_all(struct pairing *pairing)
                              (struct deadline){.time = begin->deadline});
         held_free(&begin->held);
     }
-    memset(pairing->buckets, 0, sizeof(*pairing->buckets) << PAIRING_BUCKET_BITS);
+    memset(pairing->buckets, 0, PAIRING_BUCKETS * sizeof(*pairing->buckets));
     pairing->used = pairing->free = 0;
     pairing->held_bytes = 0;
 }

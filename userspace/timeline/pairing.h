@@ -6,7 +6,8 @@
 #include "timeline/strays.h"
 
 enum {
-    PAIRING_BUCKET_BITS = 14
+    PAIRING_BUCKET_BITS = 14,
+    PAIRING_BUCKETS = 1 << PAIRING_BUCKET_BITS,
 };
 
 struct open_begin {
@@ -29,15 +30,21 @@ struct pairing {
     size_t held_bytes;
 };
 
+/* Tokens count up, and neighbours should share a cache line: those that differ only in their low
+ * PAIRING_BUCKET_BITS have consecutive buckets, modulo PAIRING_BUCKETS. */
+static inline uint64_t pairing_hash(const struct pairing *pairing, struct token token)
+{
+    uint64_t mixed =
+        ((token.value >> PAIRING_BUCKET_BITS) + ((uint64_t)token.life << 34)) * pairing->multiplier;
+
+    return (mixed >> (64 - PAIRING_BUCKET_BITS)) + token.value;
+}
+
 /* Returns the link that leads to the token's begin, or the one at the end of its bucket. The table
  * is not uthash's because this is the converter's hottest path. */
 static inline uint32_t *pairing_find(struct pairing *pairing, struct token token)
 {
-    /* Tokens count up, and neighbours should share a cache line. */
-    uint64_t mixed =
-        ((token.value >> PAIRING_BUCKET_BITS) + ((uint64_t)token.life << 34)) * pairing->multiplier;
-    uint32_t *link = &pairing->buckets[((mixed >> (64 - PAIRING_BUCKET_BITS)) + token.value) %
-                                       (1 << PAIRING_BUCKET_BITS)];
+    uint32_t *link = &pairing->buckets[pairing_hash(pairing, token) % PAIRING_BUCKETS];
 
     while (*link && !token_equal(pairing->begins[*link].token, token))
         link = &pairing->begins[*link].next;

@@ -253,7 +253,7 @@ static void take_burst(struct recording *recording, struct capture_decoder *deco
     recording->order = burst->order;
     recording->stop = MAX(recording->stop, burst->time);
     state->time = burst->time;
-    for (const struct burst_begin *open = burst->begins; open < burst->begins + burst->open_count;
+    for (const struct burst_begin *open = burst->open; open < burst->open + burst->open_count;
          open++)
         take_begin(recording, state, open->token,
                    &(struct moment){state->thread, open->site, open->time, open->order,

@@ -34,10 +34,9 @@ static struct step step_of(const struct frame *frame)
     return frame ? (struct step){frame->replay.step, frame->replay.has_step} : (struct step){0};
 }
 
-static inline void put_inside(struct replay *replay, struct placed *placed,
+static inline void put_inside(struct placed *placed, const struct stack *stack,
                               const struct frame *parent)
 {
-    const struct stack *stack = &replay->nesting.stacks[placed->entry->thread];
     bool has_holder = parent && parent->replay.shown_frame;
 
     placed->step = step_of(parent);
@@ -64,7 +63,7 @@ static int draw_part(struct replay *replay, struct pause *pause, uint64_t until)
         return 0;
     placed.flow_count = pause->flow.id && pause->flow.time + origin >= part.start &&
                         pause->flow.time + origin < part.end;
-    put_inside(replay, &placed, parent);
+    put_inside(&placed, &replay->nesting.stacks[part.thread], parent);
     return replay->visit(replay->context, &placed);
 }
 
@@ -142,27 +141,26 @@ static struct frame *place_region(struct replay *replay, struct placed *placed, 
     return frame;
 }
 
-static inline void fill_frame(struct replay *replay, struct frame *frame,
+static inline void fill_frame(struct frame *frame, const struct stack *stack,
                               const struct placed *placed, bool is_shown)
 {
-    const struct stack *stack = &replay->nesting.stacks[placed->entry->thread];
     uint32_t outer = stack->frames.count > 1 ? frame[-1].replay.shown_frame : 0;
 
     frame->replay.step = placed->step.number;
     frame->replay.has_step = placed->step.is_known;
     frame->replay.shown_depth = placed->depth + is_shown;
     frame->replay.shown_frame = is_shown ? (uint32_t)stack->frames.count : outer;
-    frame->replay.wakes = 0;
 }
 
 static int place_event(struct replay *replay, struct placed *placed, struct entry *entry,
                        struct step of_source, bool is_source)
 {
     struct plan *plan = replay->plan;
+    const struct stack *stack = &replay->nesting.stacks[entry->thread];
     struct frame *parent = entry->resource ? NULL : nesting_advance(&replay->nesting, entry);
     struct frame *frame = entry_is_region(entry) ? place_region(replay, placed, entry) : NULL;
 
-    put_inside(replay, placed, frame && parent ? frame - 1 : parent);
+    put_inside(placed, stack, frame && parent ? frame - 1 : parent);
     if (entry->kind == ENTRY_ANCHOR) {
         steps_set_anchor(&plan->steps, entry, placed->step);
         return 0;
@@ -178,7 +176,7 @@ static int place_event(struct replay *replay, struct placed *placed, struct entr
 
     int status = replay->visit(replay->context, placed);
     if (frame)
-        fill_frame(replay, frame, placed, status > 0);
+        fill_frame(frame, stack, placed, status > 0);
     return MIN(status, 0);
 }
 
@@ -235,37 +233,44 @@ static uint64_t next_ordinal_in(const struct sorter *sorter)
 
 /* What place() would do, for as long as entries are plain regions that nest and that no earlier
  * pass has anything to say about. Returns a negative errno, or how many it placed. */
-static int64_t place_plain(struct replay *replay, uint64_t first)
+static __attribute__((noinline)) int64_t place_plain(struct replay *replay, uint64_t first)
 {
     struct plan *plan = replay->plan;
     struct sorter *entries = &plan->draft.entries;
     uint64_t end = MIN(next_ordinal_in(&plan->amendments), next_ordinal_in(&plan->arrows));
     struct placed *placed = &replay->plain;
+    uint64_t ordinal = first;
 
-    for (placed->ordinal = first;
-         placed->ordinal < end && entries->next && entry_is_next_plain(entries);
-         placed->ordinal++) {
-        struct entry *entry = &replay->plain_entry;
+    for (; ordinal < end && entries->next && entry_is_next_plain(entries); ordinal++) {
+        struct entry entry; /* only inline functions see it, so it stays in registers */
 
-        entry_read_plain(entries, entry);
-        if (replay->pauses[entry->thread])
+        entry_read_plain(entries, &entry);
+        if (replay->pauses[entry.thread])
             break;
 
-        bool has_parent = nesting_advance(&replay->nesting, entry);
-        struct frame *frame = nesting_enter(&replay->nesting, entry, placed->ordinal);
+        struct stack *stack = &replay->nesting.stacks[entry.thread];
+        bool has_parent = nesting_advance(&replay->nesting, &entry);
+        struct frame *frame = nesting_enter(&replay->nesting, &entry, ordinal);
         if (!frame)
             break;
-        put_inside(replay, placed, has_parent ? frame - 1 : NULL);
+        replay->plain_entry.kind = entry.kind;
+        replay->plain_entry.thread = entry.thread;
+        replay->plain_entry.site = entry.site;
+        replay->plain_entry.start = entry.start;
+        replay->plain_entry.end = entry.end;
+        placed->ordinal = ordinal;
+        put_inside(placed, stack, has_parent ? frame - 1 : NULL);
         if (plan->draft.has_steps)
-            placed->step = steps_resolve(&plan->steps, entry, (struct step){0}, placed->step);
+            placed->step =
+                steps_resolve(&plan->steps, placed->entry, (struct step){0}, placed->step);
 
         int status = replay->visit(replay->context, placed);
         if (status < 0)
             return status;
-        fill_frame(replay, frame, placed, status);
+        fill_frame(frame, stack, placed, status);
         sorter_pop(entries);
     }
-    return (int64_t)(placed->ordinal - first);
+    return (int64_t)(ordinal - first);
 }
 
 static int place_all(struct replay *replay)

@@ -38,53 +38,68 @@ static struct sorter_run start_run(struct sorter *sorter)
     return (struct sorter_run){.start = stored_size(sorter)};
 }
 
-/* SHORT_COPY bytes must be readable at `bytes`. */
-static inline void store(struct sorter *sorter, struct sort_key key, const void *bytes, size_t size)
+/* SHORT_COPY bytes must be readable at `bytes`. Returns the end of what it wrote. */
+static inline uint8_t *put_record(uint8_t *at, struct sort_key last, struct sort_key key,
+                                  const void *bytes, size_t size)
 {
-    uint8_t *at = sorter->tail + sorter->tail_size;
-
-    at = varint_put(at, key.major - sorter->last_key.major);
-    at = varint_put(at, varint_zigzag((int64_t)(key.minor - sorter->last_key.minor)));
+    at = varint_put(at, key.major - last.major);
+    at = varint_put(at, varint_zigzag((int64_t)(key.minor - last.minor)));
     at = varint_put(at, size);
     if (size <= SHORT_COPY)
         memcpy(at, bytes, SHORT_COPY);
     else
         memcpy(at, bytes, size);
-    sorter->last_key = key;
-    sorter->tail_size = (size_t)(at - sorter->tail) + size;
-    if (sorter->tail_size >= TAIL_SIZE) {
-        scratch_write(&sorter->file, sorter->written, sorter->tail, sorter->tail_size);
-        sorter->written += sorter->tail_size;
-        sorter->tail_size = 0;
-    }
+    return at + size;
+}
+
+/* Takes the end of what was put in the tail. Only whole blocks are written, since aligned writes
+ * cost the kernel much less. */
+static void extend_tail(struct sorter *sorter, const uint8_t *end)
+{
+    sorter->tail_size = (size_t)(end - sorter->tail);
+    if (sorter->tail_size < TAIL_SIZE)
+        return;
+    scratch_write(&sorter->file, sorter->written, sorter->tail, TAIL_SIZE);
+    sorter->written += TAIL_SIZE;
+    sorter->tail_size -= TAIL_SIZE;
+    memcpy(sorter->tail, sorter->tail + TAIL_SIZE, sorter->tail_size);
 }
 
 void sorter_store_batch(struct sorter *sorter)
 {
     uint32_t count = batch_sort(&sorter->batch);
-    const struct batch_slot *slots = sorter->batch.slots;
+    const struct batch_slot *slot = sorter->batch.slots;
 
     if (count == 0)
         return;
-    if (!sorter->is_run_open || sort_key_less(slots[0].key, sorter->last_key))
+    if (!sorter->is_run_open || sort_key_less(slot->key, sorter->last_key))
         array_push(&sorter->runs, start_run(sorter));
-    for (uint32_t i = 0; i < count; i++)
-        store(sorter, slots[i].key, sorter->data + slots[i].offset, slots[i].size);
+
+    const uint8_t *data = sorter->data;
+    const uint8_t *full = sorter->tail + TAIL_SIZE;
+    struct sort_key last = sorter->last_key;
+    for (const struct batch_slot *end = slot + count; slot < end;) {
+        uint8_t *at = sorter->tail + sorter->tail_size;
+
+        for (; slot < end && at < full; last = slot++->key)
+            at = put_record(at, last, slot->key, data + slot->offset, slot->size);
+        extend_tail(sorter, at);
+    }
+    sorter->last_key = last;
     sorter->runs.items[sorter->runs.count - 1].end = stored_size(sorter);
     sorter->is_run_open = true;
     sorter->data_size = 0;
 }
 
-/* Reads on until `wanted` bytes are at the cursor, or all that the run has left. */
-static void refill(struct sorter *sorter, struct sorter_reader *reader, size_t wanted)
+/* Reads more of the run, after the start of a record that is at the cursor. */
+static void refill(struct sorter *sorter, struct sorter_reader *reader)
 {
     size_t kept = cursor_left(&reader->cursor);
     uint64_t from = reader->unread.start;
 
-    if (kept)
-        memmove(reader->buffer, reader->cursor.at, kept);
-    if (reader->capacity < wanted || !reader->buffer) {
-        reader->capacity = MAX(reader->capacity, wanted);
+    memmove(reader->buffer, reader->cursor.at, kept);
+    if (kept == reader->capacity) {
+        reader->capacity *= 2;
         reader->buffer = memory_resize(reader->buffer, reader->capacity + SHORT_COPY, 1);
     }
 
@@ -99,23 +114,31 @@ static void refill(struct sorter *sorter, struct sorter_reader *reader, size_t w
     reader->cursor = cursor_over(reader->buffer, sorter->file.scratch->error ? 0 : kept + size);
 }
 
-static inline bool read_record(struct sorter *sorter, struct sorter_reader *reader)
+/* Returns false, and changes nothing, unless a whole record is at the cursor. */
+static inline bool take_record(struct sorter_reader *reader)
 {
-    if (cursor_left(&reader->cursor) < MAX_HEADER && reader->unread.start < reader->unread.end)
-        refill(sorter, reader, MAX_HEADER);
-    if (cursor_left(&reader->cursor) == 0)
+    struct cursor cursor = cursor_over(reader->cursor.at, cursor_left(&reader->cursor));
+    uint64_t major = cursor_varint(&cursor);
+    uint64_t minor = cursor_varint(&cursor);
+    struct text bytes = cursor_text(&cursor);
+
+    if (cursor.failed)
         return false;
-
-    struct cursor cursor = reader->cursor;
-    reader->record.key.major += cursor_varint(&cursor);
-    reader->record.key.minor += (uint64_t)varint_unzigzag(cursor_varint(&cursor));
-
-    size_t size = cursor_varint(&cursor);
     reader->cursor.at = cursor.at;
-    if (size > cursor_left(&cursor))
-        refill(sorter, reader, MIN(size, SORTER_MAX_RECORD));
-    reader->record.bytes = cursor_bytes(&reader->cursor, size);
-    return !reader->cursor.failed;
+    reader->record.key.major += major;
+    reader->record.key.minor += (uint64_t)varint_unzigzag(minor);
+    reader->record.bytes = bytes;
+    return true;
+}
+
+static bool read_record(struct sorter *sorter, struct sorter_reader *reader)
+{
+    while (!take_record(reader)) {
+        if (reader->unread.start == reader->unread.end || sorter->file.scratch->error)
+            return false;
+        refill(sorter, reader);
+    }
+    return true;
 }
 
 /* Readers lie in the order of their runs, so their addresses break ties. */
@@ -174,6 +197,8 @@ static void start_reading(struct sorter *sorter, size_t first, size_t count)
 
         reader->unread = sorter->runs.items[first + i];
         reader->capacity = MIN(READ_MEMORY / count, MAX_READ);
+        reader->buffer = memory_resize(NULL, reader->capacity + SHORT_COPY, 1);
+        reader->cursor = cursor_over(reader->buffer, 0);
         if (read_record(sorter, reader))
             sorter->heap[sorter->heap_size++] = reader;
     }
@@ -183,14 +208,14 @@ static void start_reading(struct sorter *sorter, size_t first, size_t count)
         choose_top(sorter);
 }
 
-static __attribute__((noinline)) void choose_next(struct sorter *sorter, bool top_is_spent)
+static __attribute__((noinline)) void choose_next(struct sorter *sorter, bool has_read)
 {
-    if (top_is_spent && sorter->heap_size == 1) {
+    if (!has_read && !read_record(sorter, sorter->top))
+        sorter->heap[0] = sorter->heap[--sorter->heap_size];
+    if (sorter->heap_size == 0) {
         stop_reading(sorter);
         return;
     }
-    if (top_is_spent)
-        sorter->heap[0] = sorter->heap[--sorter->heap_size];
     sink(sorter, 0);
     choose_top(sorter);
 }
@@ -198,10 +223,10 @@ static __attribute__((noinline)) void choose_next(struct sorter *sorter, bool to
 void sorter_pop(struct sorter *sorter)
 {
     struct sorter_reader *top = sorter->top;
-    bool has_more = read_record(sorter, top);
+    bool has_read = take_record(top);
 
-    if (!has_more || top->record.key.major >= sorter->rival_major)
-        choose_next(sorter, !has_more);
+    if (!has_read || top->record.key.major >= sorter->rival_major)
+        choose_next(sorter, has_read);
 }
 
 static void merge_runs(struct sorter *sorter, size_t first, size_t count)
@@ -209,8 +234,13 @@ static void merge_runs(struct sorter *sorter, size_t first, size_t count)
     struct sorter_run merged = start_run(sorter);
     struct sorter_run *runs = sorter->runs.items;
 
-    for (start_reading(sorter, first, count); sorter->next; sorter_pop(sorter))
-        store(sorter, sorter->next->key, sorter->next->bytes.bytes, sorter->next->bytes.length);
+    for (start_reading(sorter, first, count); sorter->next; sorter_pop(sorter)) {
+        const struct sorter_record *record = sorter->next;
+
+        extend_tail(sorter, put_record(sorter->tail + sorter->tail_size, sorter->last_key,
+                                       record->key, record->bytes.bytes, record->bytes.length));
+        sorter->last_key = record->key;
+    }
     merged.end = stored_size(sorter);
     runs[first] = merged;
     sorter->runs.count -= count - 1;

@@ -64,10 +64,11 @@ static inline uint8_t *sorter_room(struct sorter *sorter)
 static inline void sorter_add(struct sorter *sorter, struct sort_key key, const uint8_t *end)
 {
     uint32_t offset = sorter->data_size;
+    uint32_t size = (uint32_t)(end - (sorter->data + offset));
 
-    sorter->data_size = (uint32_t)(end - sorter->data);
-    batch_add(&sorter->batch, key, offset, sorter->data_size - offset);
-    if (sorter->batch.count == BATCH_SLOTS || sorter->data_size >= SORTER_BATCH_BYTES)
+    sorter->data_size = offset + size;
+    batch_add(&sorter->batch, key, offset, size);
+    if (sorter->batch.count == BATCH_SLOTS || offset + size >= SORTER_BATCH_BYTES)
         sorter_store_batch(sorter);
 }
 

@@ -143,6 +143,12 @@ const struct timeline_summary *timeline_summary(const struct timeline *timeline)
     return &timeline->summary;
 }
 
+/* The track is in the high half, and also spreads the low bits, which caches go by. */
+static uint64_t likeness_of(const struct timeline_item *item)
+{
+    return item->duration ? item->site + item->track->index * (UINT64_C(1) << 32 | 61) : 0;
+}
+
 static int hand_over(struct timeline *timeline, const struct timeline_item *item)
 {
     /* After a failed read of a temporary file, the passes no longer agree with each other. */
@@ -169,6 +175,9 @@ static __attribute__((noinline)) int give_out_any(struct timeline *timeline,
     items_make(&timeline->items, placed, waited, &item);
     item.track = entry->resource ? timeline->tracks.of_resource[entry->resource - 1] + placed->lane
                                  : timeline->tracks.of_thread[entry->thread];
+    item.likeness = item.kind == TIMELINE_REGION && item.site && !item.arg_count && !item.flow_count
+                        ? likeness_of(&item)
+                        : 0;
     return hand_over(timeline, &item);
 }
 
@@ -183,13 +192,18 @@ static int give_out(void *context, const struct placed *placed)
         waits_may_fall_before(&timeline->waits, entry->thread, entry->end))
         return give_out_any(timeline, placed);
 
-    const struct site *site = timeline->plan.draft.catalog.sites.items[entry->site];
+    if (item->site != entry->site + 1) {
+        const struct site *site = timeline->plan.draft.catalog.sites.items[entry->site];
+
+        item->site = entry->site + 1;
+        item->category = site->category;
+        item->name = site->name;
+    }
     item->track = timeline->tracks.of_thread[entry->thread];
-    item->category = site->category;
-    item->name = site->name;
     item->start = entry->start - timeline->plan.draft.start;
     item->duration = entry->end - entry->start;
     item->depth = placed->depth;
+    item->likeness = likeness_of(item);
     return hand_over(timeline, item);
 }
 

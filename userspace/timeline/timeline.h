@@ -111,6 +111,10 @@ struct timeline_item {
     const struct timeline_track *track;
     struct timeline_label category;
     struct timeline_label name;
+    uint32_t site; /* from 1, if both of those are its site's: a key to cache what they lead to */
+    /* Hot code repeats a few regions with a length and no arguments or arrows. Two with the same
+     * likeness differ only in their times and depths. It is 0 for any other item. */
+    uint64_t likeness;
     uint64_t start;
     uint64_t duration;
     uint32_t depth; /* regions given out that are round it on its track */
@@ -131,8 +135,26 @@ struct timeline_item {
     uint64_t runnable_ns; /* the rest of the duration is on the CPU */
     uint64_t blocked_ns;
     bool has_queue;
-    uint64_t queue_ns; /* from its first flow's out to its in */
+    uint64_t queue_ns; /* from its first flow's out to its in; else 0 */
 };
+
+/* What the program marked out, as opposed to points, waits and gaps. */
+static inline bool timeline_is_region(const struct timeline_item *item)
+{
+    return item->kind == TIMELINE_REGION || item->kind == TIMELINE_ASYNC;
+}
+
+/* Whether on-CPU, runnable and blocked time are known: they belong to one thread. */
+static inline bool timeline_is_scheduled(const struct timeline_summary *summary,
+                                         const struct timeline_item *item)
+{
+    return summary->sched && item->kind == TIMELINE_REGION && !item->track->group->is_device;
+}
+
+static inline uint64_t timeline_on_cpu_ns(const struct timeline_item *item)
+{
+    return item->duration - item->runnable_ns - item->blocked_ns;
+}
 
 struct timeline;
 

@@ -15,8 +15,8 @@ compare json "seconds trace2json 2M.trc -o /dev/null" \
     report "seconds tracer report 2M.trc" \
     peer_report "seconds uftrace report"
 judge "trace2json's rate / uftrace dump --chrome" "$json s" "$dump s" "$dump / $json" '>= 8'
-show ".pftrace's rate / JSON's, to /dev/null" "$pftrace s" "$json s" "$(calculate "$json / $pftrace")"
-show "XPlane's rate / JSON's, to /dev/null" "$xplane s" "$json s" "$(calculate "$json / $xplane")"
+judge ".pftrace's rate / JSON's, to /dev/null" "$pftrace s" "$json s" "$json / $pftrace" '>= 1'
+judge "XPlane's rate / JSON's, to /dev/null" "$xplane s" "$json s" "$json / $xplane" '>= 1'
 judge "tracer report's rate / uftrace report" "$report s" "$peer_report s" "$peer_report / $report" '>= 4'
 
 writing() {
