@@ -203,6 +203,7 @@ EOF
     loads_cleanly t.json
     loads_cleanly t.pftrace
     arrows t.json n >joined
+    [[ -s joined ]]
     same "$(wc -l <joined)" "$(grep -c '"ph":"f"' t.json)"
     arrows t.pftrace n | diff joined -
 }
@@ -218,15 +219,18 @@ EOF
             echo "${i}50 end 1$i"
         done
     } | sed 's/ nan=nan//; s/ minus=-0.0//' | convert json pftrace xplane.pb # SQL has neither.
-    trace-rows t.pftrace | diff <(trace-rows t.json) -
-    trace-rows t.xplane.pb | diff <(trace-rows t.json) -
+    trace-rows t.json >expected
+    same "$(wc -l <expected)" 5
+    trace-rows t.pftrace | diff expected -
+    trace-rows t.xplane.pb | diff expected -
 }
 
 @test "a .pftrace is under half the size of JSON" {
     for shape in plain args flows; do
         make_capture bulk 20000 4 $shape >t.trc
         json=$(trace2json t.trc -o - | wc -c)
-        (($(trace2json t.trc -o - --format pftrace | wc -c) < json / 2))
+        trace2json t.trc -o t.pftrace
+        (($(wc -c <t.pftrace) < json / 2))
     done
 }
 

@@ -135,7 +135,8 @@ EOF
 @test "without scheduler records, time on the CPU is unknown rather than all of it" {
     printf '%s\n' "opening sched=0" "10 scope 1 app work" "90 end 1" | make_capture >plain.trc
     same "$(rows '.total_ns, .on_cpu_ns' plain.trc)" "[80,null]"
-    [[ $(tracer report plain.trc) != *CPU* ]]
+    run -0 tracer report plain.trc
+    [[ $output == *work* && $output != *CPU* ]]
 }
 
 @test "a program's text cannot drive the terminal or a spreadsheet" {
