@@ -29,8 +29,8 @@ start_another() {
 }
 
 @test "-f records children present and future, and their children" {
-    trace -f -- puppet fork [ fork [ until on fire old 2 ] say forked until on reap ] nap 100 \
-        wait ready fork [ fire young 3 fork [ fire youngest 4 ] reap ] reap fire parent 5
+    trace -f -- puppet fork [ fork [ say ready until on fire old 2 ] until on reap ] \
+        wait parent fork [ fire young 3 fork [ fire youngest 4 ] reap ] reap fire parent 5
     same "$(counts old young youngest parent gap)" "2 3 4 5 0"
 }
 
@@ -74,13 +74,12 @@ has_ended() { ! kill -0 "$1" 2>/dev/null; }
 }
 
 @test "a library loaded after attaching is recorded, and its gap is marked" {
-    start_target puppet wait ready load "$FIRST" repeat 100000 [ call 1 nap 1 ]
+    start_target puppet wait ready load "$FIRST" loop [ call 1 ]
     start_tracer -p "$target" -o out.trc
     step
-    wait_for out.trc 'first($|[^.]|\.[^s])' # the site's name, and not first.so
+    eventually is_written first
     stop_tracer
     convert
-    (($(counts first) > 0))
     same "$(unarmed)" first.so
     has "$(cat tracer.log)" "before they were armed"
 }
@@ -105,19 +104,19 @@ has_ended() { ! kill -0 "$1" 2>/dev/null; }
     same "$(puppet state newer fire bystander 3)" "newer off"
     exec 8>&-
     wait "$another"
-    finish_target
-    wait "$tracer"
-    convert
+    finish_recording
     same "$(counts work bystander) $(said older another.log)" "3 0 off"
 }
 
 @test "a hot library that is loaded over and over leaves a bounded number of mappings" {
     local reload=(load "$FIRST" call 1 unload)
     start_target puppet load "$FIRST" wait ready unload repeat 512 [ "${reload[@]}" ] \
-        repeat 10 [ "${reload[@]}" nap 50 ] wait early repeat 100 [ "${reload[@]}" ] heat heat wait late
+        loop [ "${reload[@]}" ] wait looped wait early repeat 100 [ "${reload[@]}" ] heat heat wait late
     start_tracer -p "$target" -o out.trc --delivery batch
-    step early
+    step
     wait_for tracer.log "delivery is direct from now on for .*first.so"
+    step early
+    let_tracer_work
     before=$(wc -l <"/proc/$target/maps")
     step late
     (($(wc -l <"/proc/$target/maps") - before < 10))
@@ -133,7 +132,7 @@ has_ended() { ! kill -0 "$1" 2>/dev/null; }
     step alone
     wait "$target"
     kill -CONT "$tracer"
-    sleep 0.5
+    let_tracer_work
     exec 7>&-
     wait "$tracer"
     convert
@@ -159,14 +158,13 @@ for name in first second; do
     echo 499 >/proc/sys/kernel/ns_last_pid
     puppet pid process fire "$name" 1
 done
-puppet repeat 2 [ spawn [ sh -c 'echo 699 >/proc/sys/kernel/ns_last_pid' ] reap \
-    thread [ pid thread fire threaded 1 ] join ]
+puppet repeat 2 [ namesake 700 [ pid thread fire threaded 1 ] ]
 SHELL
     unshare --pid --fork --mount-proc tracer -o out.trc -- sh reuse >target.log 2>tracer.log
     convert
     same "$(said process | uniq) $(said thread | uniq)" "500 700"
+    same "$(counts first second) $(tracks threaded)" "1 1 2"
     [[ $(pids first) != "$(pids second)" ]]
-    same "$(tracks threaded)" 2
 }
 
 @test "a second tracer is refused, from another /proc too, and the first is undisturbed" {
@@ -180,9 +178,7 @@ SHELL
     run -1 tracer check -p "$target"
     has "$output" "another tracer"
     [[ ! -e second.trc ]]
-    finish_target
-    wait "$tracer"
-    convert
+    finish_recording
     same "$(counts before after gap)" "70 70 0"
 }
 
@@ -198,22 +194,18 @@ trace_another() {
 @test "two tracers on one binary do not disturb each other, nor each other's children" {
     start_target puppet wait ready fire ours 1 fork [ wait forked fire child 3 ] reap fire ours 1
     start_tracer -f -p "$target" -o out.trc
-    step forked
+    step_and_link forked
     trace_another
-    finish_target
-    wait "$tracer"
-    convert
+    finish_recording
     same "$(counts ours child theirs gap)" "2 3 0 0"
 }
 
 @test "nor a process whose main thread exits while it is recorded" {
-    start_target puppet wait ready thread [ nap 400 wait alone fire ours 3 ] end thread
+    start_target puppet wait ready thread [ outlive wait alone fire ours 3 ] end thread
     start_tracer -p "$target" -o out.trc
-    step alone
+    step_and_link alone
     trace_another
-    finish_target
-    wait "$tracer"
-    convert
+    finish_recording
     same "$(counts ours)" 3
 }
 
@@ -249,9 +241,7 @@ has_gaps() { convert && (($(counts gap) == $1)); }
     eventually has_gaps 1
     cat "$OTHER" >plugin.so
     eventually has_gaps 2
-    finish_target
-    wait "$tracer"
-    convert
+    finish_recording
     same "$(counts child gap)" "3 2"
 }
 

@@ -12,15 +12,13 @@ trace_child() {
     start_target "$@"
     child=$(pgrep -P "$target")
     start_tracer -p "$child" -o out.trc
-    finish_target
-    wait "$tracer"
-    convert
+    finish_recording
 }
 
 # The region with the program's own times lies between the two that the tracer timed.
 times_are_in_order() {
     jq -e '[.traceEvents[] | select(.ph != "M") | {(.name): .ts}] | add |
-           .before <= .own and .own <= .after and .after < 60e6' out.json
+           0 < .before and .before <= .own and .own <= .after and .after < 60e6' out.json
 }
 
 @test "a target in its own mount, PID and time namespaces" {
@@ -59,7 +57,7 @@ times_are_in_order() {
     has "$output" "/proc"
 }
 
-# overlays COMMAND: runs it where one/ and two/ are overlays of one folder, which holds puppet.
+# Writes `overlays COMMAND`, which runs it where one/ and two/ are overlays of one folder, which holds puppet.
 write_overlays() {
     mkdir lower scratch one two
     cp "$BATS_FILE_TMPDIR/puppet" lower
@@ -76,8 +74,8 @@ SHELL
 
 @test "two overlay mounts of one file give each event once" {
     write_overlays
-    trace -f -- unshare --mount sh overlays 'two/puppet until on fire two 5 & sleep 0.2
-        one/puppet wait ready until on fire one 3; wait'
+    trace -f -- unshare --mount sh overlays \
+        'one/puppet fork [ exec two/puppet wait ready fire two 5 ] reap fire one 3'
     same "$(counts one two)" "3 5"
     launch unshare --mount sh overlays 'one/puppet fire one 3; two/puppet fire two 5'
     same "$(counts one two gap)" "3 5 0"
@@ -97,9 +95,7 @@ SHELL
     rm puppet
     cp "$OTHER" new.so && mv new.so first.so
     start_tracer -p "$target" -o out.trc
-    finish_target
-    wait "$tracer"
-    convert
+    finish_recording
     same "$(counts work first other)" "3 5 0"
 }
 
@@ -110,7 +106,7 @@ SHELL
     cp "$BATS_FILE_TMPDIR/puppet" "$folder/$name"
     trace -- "$folder/$name" wait ready fire work 3
     same "$(counts work)" 3
-    run ! grep $'\e' tracer.log
+    run -1 grep $'\e' tracer.log
     # shellcheck disable=SC2016 # for the inner shell
     launch sh -c '"$0" fire work 3; true' "$folder/$name"
     same "$(counts constructor work gap)" "1 3 0"
@@ -120,26 +116,23 @@ SHELL
     start_target puppet thread [ wait ready heat heat fire work 70 ] end thread
     eventually is_in_state "$target" Z
     start_tracer -p "$target" -o out.trc
-    finish_target
-    wait "$tracer"
-    convert
+    finish_recording
     same "$(counts work gap)" "70 0"
 }
 
 @test "a plug-in loaded again after the main thread has exited" {
-    launch puppet load "$FIRST" call 3 unload thread [ nap 20 load "$FIRST" call 5 ] end thread
+    launch puppet load "$FIRST" call 3 unload thread [ outlive load "$FIRST" call 5 ] end thread
     same "$(counts 'first loaded' first gap)" "2 8 0"
 }
 
 @test "a stopped process stays stopped, and is recorded once it runs" {
     start_target puppet wait ready fire work 3
     kill -STOP "$target"
+    eventually is_in_state "$target" T
     start_tracer -p "$target" -o out.trc
     is_in_state "$target" T
     kill -CONT "$target"
-    finish_target
-    wait "$tracer"
-    convert
+    finish_recording
     same "$(counts work)" 3
 }
 

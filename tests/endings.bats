@@ -66,10 +66,11 @@ survives() {
     nothing_is_missing
 }
 
-@test "an idle thread's events are in the file within a second" {
+@test "an idle thread's events reach the file at the next tick, four times a second" {
     start idle
     step fired
-    sleep 1
+    sleep 0.25
+    let_tracer_work
     kill -KILL "$tracer"
     convert
     ticks_are 0 5000

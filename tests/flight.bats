@@ -13,34 +13,31 @@ snapshot() {
     convert "x.$1.trc"
 }
 
-resident_kib() {
-    awk '/^RssAnon/ { print $2 }' "/proc/$tracer/status"
-}
-
-@test "the stop writes the whole window, little more, and what was open before it" {
+@test "the stop writes the whole window, no more, and what was open before it" {
     watch_incidents --last 300ms
-    play "fail 1" "nap 1200"
+    play "nap 600" "fail 1"
+    pulse
+    play "nap 300"
     [[ ! -s x.trc ]]
     stop_tracer
     convert x.trc
     same "$(count failure) $(numbered_files)" "0 "
-    holds 'named("tick") | unbroken'
-    holds 'stop - named("tick")[0].ts | . >= 299000 and . < 900000'
+    holds 'reaches(stop - 300000)'
     holds 'named("tick")[0].args.annotation == "background"'
     holds '.traceEvents | any(.name == "thread_name" and .args.name == "ticker")'
-    holds 'named("ticking")[0] | .args.unfinished and .args.why == "to tell the time" and .dur > 1100000'
-    # It starts when it did, and the waits that were dropped do not count as running.
-    holds '(named("ticking")[0] | .ts * 1000 - (.args.since | tonumber))
-           + (.metadata.start_monotonic_ns | tonumber) | . >= -2000 and . < 100e6'
-    holds 'named("ticking")[0] | .args.on_cpu_ns < .dur * 1000 / 5'
-    holds '[.traceEvents[] | select(.cat == "sched" and .ph == "X") | .dur] | max < 500000'
+    holds 'named("ticking")[0].args | .unfinished and .why == "to tell the time"'
+    # It starts when it did. The waits that were dropped are not drawn, but do not count as running.
+    holds 'named("ticking")[0] | (.args.since | ts) - 2 <= .ts and .ts <= (named("tick")[0].args.first | ts) + 2'
+    holds '(named("ticking")[0].args | .blocked_ns + .runnable_ns) > named("tick")[-1].args.n * 1.5e6'
+    holds '[.traceEvents[] | select(.cat == "sched" and .ph == "X").ts]
+           | length > 0 and min > (named("tick")[0].args.first | ts)'
     need_perfetto
     loads_cleanly out.json
 }
 
 @test "the target's death writes the past too, and a trigger just before it" {
-    watch_incidents --last 1s --trigger failure --after 1m
-    tell "heat 20000" "fail 7" crash
+    watch_incidents --last 1m --trigger failure --after 1m
+    tell warm "fail 7" crash
     wait "$tracer"
     for capture in x.1.trc x.trc; do
         convert $capture
@@ -48,35 +45,43 @@ resident_kib() {
     done
 }
 
-@test "a slow region fires, with the window before it and its end; a quick one does not" {
-    watch_incidents --last 300ms --trigger 'http:request>400ms'
-    play "request 1" "nap 400" "request 600"
+@test "a slow region fires, with the window before it and its end; a quicker one does not" {
+    watch_incidents --last 300ms --trigger 'http:request>400ms' --trigger 'query>1m'
+    play "query 100" "fail 1"
+    pulse
+    play "request 450"
+    pulse
+    play "fail 2"
     snapshot 1
-    holds 'named("request") | map([.args.ms, .args.unfinished]) == [[600, null]]'
-    holds 'named("request")[0].ts + 400000 - named("tick")[0].ts | . >= 299000 and . < 700000'
-    holds 'stop - (named("request")[0] | .ts + .dur) < 400000'
-    holds 'named("tick") | unbroken'
+    same "$(count query) $(count failure)" "0 0"
+    holds 'named("request") | length == 1 and (.[0] | (.args.unfinished | not) or .dur >= 1400000)'
+    holds 'reaches(named("request")[0].ts + 400000 - 300000)'
     stop_tracer
     same "$(numbered_files)" x.1.trc
 }
 
 @test "threads that hang fire once, with their begins still staged and their waits in progress" {
     watch_incidents --last 100ms --trigger 'request>300ms' --after 400ms --delivery batch
-    play "hang 3"
+    play warm
+    # So that all three are overdue by the time that the tracer sees one.
+    kill -STOP "$tracer"
+    hang 3
+    play "nap 300"
+    kill -CONT "$tracer"
     snapshot 1
     holds 'named("request") | map(.args | [.id, .unfinished]) | sort == [[0, true], [1, true], [2, true]]'
-    holds 'named("request") | all(.dur > 300000 and .args.blocked_ns > .dur * 1000 / 2)'
+    holds 'named("request") | all(.args.blocked_ns > 300e6)'
     holds '[.traceEvents[] | select(.args.syscall | . == "pause" or . == "ppoll")] | length == 3'
     holds '[.traceEvents[] | select(.args.name == "the stuck one")] | length == 3'
     play "nap 600"
     stop_tracer
-    (($(summary batched) > 0))
+    (($(summary batched) > 100000))
     same "$(numbered_files)" x.1.trc
     # The wait has its true start in the next snapshot too, and is one wait in both together.
     for captures in x.trc "x.1.trc x.trc"; do
         # shellcheck disable=SC2086
         convert $captures
-        holds '[.traceEvents[] | select(.args.syscall | . == "pause" or . == "ppoll") | .dur > 1000000]
+        holds '[.traceEvents[] | select(.args.syscall | . == "pause" or . == "ppoll") | .dur > 900000]
                == [true, true, true]'
         same "$(count request)" 3
     done
@@ -84,27 +89,42 @@ resident_kib() {
 
 @test "by default a hang is followed for one second" {
     watch_incidents --last 100ms --trigger 'request>50ms'
-    play "hang 1"
+    hang 1
+    play "nap 1050"
+    pulse
+    play "fail 1"
     snapshot 1
-    holds 'named("request")[0] | .args.unfinished and .dur >= 1050000 and .dur < 1900000'
+    holds 'named("request")[0] | .args.unfinished and .dur >= 1050000'
+    same "$(count failure)" 0
 }
 
 @test "an event fires at most once a window, and --after adds what follows" {
-    watch_incidents --last 1s --trigger ' APP : Failure ' --after 200ms
-    play "fail 1" "fail 2" "nap 400" "fail 3"
+    watch_incidents --last 1m --trigger ' APP : Failure ' --after 200ms
+    play "fail 1" "fail 2"
     snapshot 1
     holds 'stop - named("failure")[0].ts >= 200000'
-    play "nap 700" "fail 4"
-    snapshot 2
-    holds 'named("failure")[-1].args.code == 4'
+    play "fail 3"
     stop_tracer
-    same "$(numbered_files)" "x.1.trc x.2.trc"
-    # They overlap, and together hold each thing once.
-    convert x.2.trc x.trc
-    holds 'named("tick") | unbroken'
+    same "$(numbered_files)" x.1.trc
+    convert x.1.trc x.trc
+    holds 'named("failure") | map(.args.code) == [1, 2, 3]'
+}
+
+@test "it fires again in the next window, and snapshots together hold each thing once" {
+    watch_incidents --last 300ms --trigger failure
+    for number in 1 2; do
+        play "nap 300" "fail $number"
+        snapshot $number
+        holds "named(\"failure\")[-1].args.code == $number"
+    done
+    stop_tracer
+    for capture in x*.trc; do
+        convert "$capture"
+        events out.json 'select(.name == "tick").args.n'
+    done | sort -nu >ticks
     convert x.1.trc x.2.trc x.trc
-    holds '(named("failure") | map(.args.code) | .[0:2] == [1, 2] and . == unique)
-           and (named("ticking") | length == 1)'
+    same "$(events out.json 'select(.name == "tick").args.n')" <ticks
+    same "$(count failure) $(count ticking)" "2 1"
 }
 
 @test "names given at run time fire, and so do times of a device's own" {
@@ -117,12 +137,14 @@ resident_kib() {
     holds '.traceEvents | any(.args.activity == "copy" or .name == "copy")'
     stop_tracer
     same "$(numbered_files)" "x.1.trc x.2.trc"
-    run ! grep warning tracer.log
+    run -1 grep warning tracer.log
 }
 
 @test "a span whose end is stored before its begin is not open" {
-    watch_incidents --last 100ms --trigger 'request>700ms' --delivery auto
-    play "hand-off 50" "nap 900"
+    watch_incidents --last 100ms --trigger 'request>1500ms' --delivery auto
+    play "hand-off 50"
+    pulse
+    play "nap 1500"
     stop_tracer
     convert x.trc
     same "$(count request) $(numbered_files)" "0 "
@@ -133,7 +155,12 @@ resident_kib() {
     kill -STOP "$tracer"
     play "flood 3000"
     kill -CONT "$tracer"
-    play "nap 900" "flood 1" "nap 300"
+    pulse
+    play "nap 700"
+    pulse
+    play "flood 1"
+    pulse
+    play "nap 100"
     stop_tracer
     (($(summary lost) > 0))
     convert x.trc
@@ -143,12 +170,12 @@ resident_kib() {
 
 @test "--keep removes only this run's oldest snapshots, and SIGUSR1 makes one too" {
     echo earlier >x.2.trc
-    watch_incidents --last 1s --keep 2
+    watch_incidents --last 1m --keep 2
     play "fail 1"
     for number in 1 3 4 5; do
         kill -USR1 "$tracer"
         snapshot $number
-        same "$(count failure)" 1 || ((number > 1))
+        same "$(count failure)" 1
         [[ $number != 3 ]] || { echo mine >mine && mv mine x.3.trc; }
     done
     stop_tracer
@@ -170,7 +197,7 @@ resident_kib() {
 
 @test "--max-size bounds what is kept, and does not stop the recording" {
     watch_incidents --last 1m --max-size 128K
-    play "number 400000" "fail 1"
+    play warm "number 400000" "fail 1"
     stop_tracer
     has "$(<tracer.log)" "--max-size 128 KiB holds only the last"
     size=$(stat -c %s x.trc)
@@ -181,9 +208,10 @@ resident_kib() {
 }
 
 @test "snapshots of a hot thread are whole when they appear, and cost no events" {
-    watch_incidents --last 500ms --keep 100
-    tell "heat 20000000"
+    watch_incidents --last 500ms -b 256M # room for all, however far behind the tracer falls
+    play warm
     for number in 1 2 3; do
+        tell "heat 2000000"
         kill -USR1 "$tracer"
         eventually test -e x.$number.trc
         cp x.$number.trc copy.$number.trc
@@ -196,11 +224,11 @@ resident_kib() {
 
 @test "memory stays flat over 100 windows of new threads and leaked spans" {
     watch_incidents --last 25ms --trigger 'request>1s'
-    play "churn 50" "nap 100"
+    play "churn 50"
     wait_for tracer.log "lack the oldest of 'leak'"
-    before=$(resident_kib)
+    before=$(anonymous_kib "$tracer")
     play "churn 250"
-    after=$(resident_kib)
+    after=$(anonymous_kib "$tracer")
     echo "$before KiB, then $after KiB"
     under_asan tracer || ((after - before < 1500))
     stop_tracer

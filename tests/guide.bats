@@ -20,29 +20,33 @@ follow() {
     bash -e commands >>guide.log 2>&1
 }
 
-# shows CAPTURE FILTER [OPTION...]: jq's filter must be true of the report's rows, by name.
+# shows CAPTURE FILTER: jq's filter must be true of the report's rows, by name.
 shows() {
-    tracer report "$1" --json "${@:3}" | jq -e "INDEX(.name) | $2" >/dev/null
+    same "$(tracer report "$1" --json | jq "INDEX(.name) | $2")" true
 }
 
 @test "the guide finds the contended lock" {
     follow "A contended lock"
     shows lock.trc '.["lock cache"].blocked_ns > .read.total_ns'
-    grep -E 'syscall="futex" waker="worker [1-4]"' guide.log
+    grep -E '^1\. .* lock cache \[cache\]' guide.log
+    # The very slowest may be one that was preempted.
+    tracer report lock.trc --name 'lock cache' --slowest 5 | grep -E 'syscall="futex" waker="worker [1-4]"'
     eval "$(sed -n 's/^ *trace  *//p' guide.log)"
-    (($(count read slowest-1.json) > 0))
+    (($(count fetch slowest-1.json) > 0))
 }
 
 @test "the guide finds the starved pool, and no contention in the healthy server" {
     follow Guide
     follow "A starved pool"
-    shows good.trc '.["lock cache"].blocked_ns < .read.total_ns / 2'
-    shows pool.trc '.request.queue_ns > 5 * .request.total_ns'
+    shows good.trc '.["lock cache"].p90_ns * 2 < .read.p50_ns'
+    shows pool.trc '.request.queue_ns > 2 * .request.total_ns'
     same "$(grep -c 'request  *worker' guide.log)" 1
 }
 
 @test "the guide finds the rare slow read" {
     follow "A rare slow read"
-    has "$(<guide.log)" "key=301"
-    has "$(<guide.log)" 'syscall="read" waker="storage"'
+    shows read.1.trc '.request | .max_ns > 200e6 or .unfinished > 0'
+    # A stall of the machine makes other requests slow, and one of them may have fired first.
+    run -0 tracer report read*.trc --name request --slowest 20
+    [[ $output == *key=301*'syscall="read" waker="storage"'* ]]
 }

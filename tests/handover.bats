@@ -16,7 +16,7 @@ hand_over() {
 pieces_are_unbroken() {
     local regions=$1 piece
     watch_incidents "${@:2}"
-    play "hang 1"
+    hang 1
     for piece in 1 2 3; do
         tell "number $regions"
         wait_for target.log "^done $((told - 1))\$"
@@ -27,7 +27,7 @@ pieces_are_unbroken() {
     same "$(summary lost)" 0
     for piece in x*.trc; do
         trace2json "$piece" -o alone.pftrace 2>alone.log
-        run ! grep -E 'warning|incomplete' alone.log
+        run -1 grep -E 'warning|incomplete' alone.log
     done
     convert x.3.trc x.trc x.1.trc x.2.trc
     holds "(named(\"numbered\") | unbroken and length == 3 * $regions)
@@ -35,7 +35,7 @@ pieces_are_unbroken() {
            and (named(\"ticking\") | length == 1) and (named(\"hot\") | length == 20000)
            and ([.traceEvents[] | select(.args.unfinished)] | length <= 3)
            and ([.traceEvents[] | select(.args.syscall | . == \"pause\" or . == \"ppoll\")] | length == 1)
-           and (named(\"request\")[0] | .args.on_cpu_ns < 5e6)"
+           and named(\"request\")[0].args.blocked_ns / 1000 >= stop - named(\"numbered\")[0].ts"
 }
 
 @test "the pieces equal one recording, with auto delivery" {
@@ -52,7 +52,8 @@ pieces_are_unbroken() {
 }
 
 @test "a thread that runs flat out loses nothing between pieces" {
-    watch_incidents
+    watch_incidents -b 256M # room for all, however far behind the tracer falls
+    play warm
     tell "heat 5000000"
     for piece in 1 2 3 4 5; do hand_over x.$piece.trc; done
     play "nap 0"

@@ -22,12 +22,12 @@ slices() {
            | "\(.cat) \(.name) \(.args // {} | del(.on_cpu_ns, .runnable_ns, .blocked_ns))"' out.json
 }
 
-said() {
+target_output() {
     tail -n +2 target.log
 }
 
 @test "a schedule and a run with the same arg are joined by a flow" {
-    trace -- ported closures
+    trace --no-sched -- ported closures
     same "$(slices)" <<'ROWS'
 schedule_closure ScheduleClosure {"arg":11}
 schedule_closure ScheduleClosure {"arg":12}
@@ -42,7 +42,7 @@ compute Compute {}
 compute a#b=c# {}
 compute Compute {"arg":11}
 ROWS
-    same "$(said)" "enabled: 1 0"
+    same "$(target_output)" "enabled: 1 0"
     same "$(jq -r '.traceEvents[] | select(.name == "thread_name").args.name' out.json | sort |
         xargs)" "runner scheduler"
     need_perfetto
@@ -96,32 +96,32 @@ ROWS
 
 @test "levels may be run-time values, and a callable runs only if its event is on" {
     trace -- ported levels
-    same "$(said | xargs)" "called: 0 1 2 3 4 info active: 1 0"
+    same "$(target_output | xargs)" "called: 0 1 2 3 4 info active: 1 0"
     same "$(slices | awk '$2 == "phi" { print $3 }' | xargs) $(count default)" "0 1 2 3 4 1"
 
     trace -l 1 -- ported levels
-    same "$(said | xargs)" "called: 0 1 active: 1 0"
+    same "$(target_output | xargs)" "called: 0 1 active: 1 0"
     same "$(slices | awk '$2 == "phi" { print $3 }' | xargs) $(count default)" "0 1 0"
 
     trace -l 9 -e traceme -- ported levels
-    same "$(said | xargs)" "called: 0 1 2 3 4 5 8 9 10 info five active: 1 1"
+    same "$(target_output | xargs)" "called: 0 1 2 3 4 5 8 9 10 info five active: 1 1"
     same "$(slices | cut -d' ' -f1 | uniq -c | xargs)" "11 traceme"
 
     trace -l 8 -e '!traceme' -- ported levels
-    same "$(said | xargs)" "called: active: 0 0"
+    same "$(target_output | xargs)" "called: active: 0 0"
     same "$(slices | awk '$2 == "phi" { print $3 }' | xargs)" "0 1 2 3 4 5 8"
 }
 
 @test "nothing is allocated or called while off or masked" {
     same "$(ported idle </dev/null | tail -1)" "0 allocations, 0 calls"
     trace -e '!traceme' -- ported idle
-    same "$(said)" "0 allocations, 0 calls"
+    same "$(target_output)" "0 allocations, 0 calls"
     trace -- ported idle
-    has "$(said)" ", 4 calls"
+    has "$(target_output)" ", 4 calls"
 }
 
 @test "off, each class costs a few instructions" {
-    local mode empty
+    local mode empty extra
     compile hpp_cost "$REPOSITORY/tests/bench/hpp_cost.cpp"
     instructions() {
         valgrind --tool=callgrind --callgrind-out-file=/dev/null --toggle-collect='loop_*' \
@@ -130,7 +130,8 @@ ROWS
     empty=$(instructions empty)
     ((empty > 0))
     for mode in callable annotation named_region port_traceme phi_run_time; do
-        (($(instructions "$mode") - empty <= 8))
+        extra=$(($(instructions "$mode") - empty))
+        ((0 < extra && extra <= 8))
     done
 }
 
@@ -138,7 +139,7 @@ ROWS
     same "$(env -u TRACER_LOG_DIR ported queries </dev/null | xargs)" \
         "ready active: 0 0 0 0 directory: . . ids: 1 1 1 ScheduleClosure RunClosure Compute Unknown"
     TRACER_LOG_DIR=/logs trace -- ported queries
-    has "$(said | xargs)" "active: 1 1 1 1 directory: /logs /logs"
+    has "$(target_output | xargs)" "active: 1 1 1 1 directory: /logs /logs"
 }
 
 @test "clang without optimisation gives the same trace, from C++20" {
@@ -148,7 +149,8 @@ ROWS
     slices >expected
     trace -- unoptimised "${parts[@]}"
     same "$(slices)" <expected
-    (($(tracer list "$BATS_FILE_TMPDIR/unoptimised" | wc -l) < 40))
+    run -0 tracer list "$BATS_FILE_TMPDIR/unoptimised"
+    ((${#lines[@]} < 40))
 }
 
 @test "a program has only the categories that it uses, even beside a disabled file" {
@@ -184,7 +186,7 @@ SOURCE
         "${CXX:-c++}" "${flags[@]}" "$BATS_FILE_TMPDIR/plugin.o" -o early.so -shared
         cp early.so late.so
         tracer -o out.json -- ./listeners ./early.so ./late.so </dev/null >target.log
-        same "$(said)" <<'LINES'
+        same "$(target_output)" <<'LINES'
 main: event:1 start:3 push:main trace:main delete delete stop
 early: event:1 start:3 push:plugin trace:plugin delete stop
 late: event:1 start:3 push:plugin trace:plugin delete stop
@@ -198,15 +200,11 @@ LINES
 
 @test "bpftrace fires the sites, without adding what is masked to a recording" {
     start_target ported levels
-    bpftrace -p "$target" -e "BEGIN { printf(\"attached\\n\") }
-        usdt:$BATS_FILE_TMPDIR/ported:tracer:Operator_begin { @fired = count() }" \
-        >bpftrace.log 2>&1 3>&- 7>&- &
-    local watcher=$!
-    started+=("$watcher")
-    wait_for bpftrace.log '^attached'
+    start_bpftrace "usdt:$BATS_FILE_TMPDIR/ported:tracer:Operator_begin { @fired = count() }"
     start_tracer -p "$target" -o out.json -l 2 -e Operator
     finish_target
-    wait "$tracer" "$watcher"
+    wait "$tracer"
+    wait "$bpftrace"
     has "$(<bpftrace.log)" "@fired: 9"
     same "$(slices | cut -d' ' -f2,3 | xargs)" "phi 0 phi 1 phi 2"
 }

@@ -11,7 +11,8 @@ teardown() { end_recording_test; }
 none_is_left() {
     local kind
     for kind in prog map link; do
-        bpftool "$kind" show | sed -n "s/^\([0-9]*\):.*/$kind \1/p"
+        bpftool "$kind" show >listed || return
+        sed -n "s/^\([0-9]*\):.*/$kind \1/p" listed
     done >present
     ! grep -qFxf "$1" present
 }
@@ -23,10 +24,10 @@ none_is_left() {
 }
 
 @test "children, with links of their own or without, go off too" {
-    start_target puppet wait ready fork [ until off ] nap 200 wait older \
+    start_target puppet wait ready fork [ until off ] wait older \
         fork [ say younger until off ] until off reap
     start_tracer -f -p "$target" -o out.trc
-    step older
+    step_and_link older
     kill -STOP "$tracer"
     step younger
     kill -KILL "$tracer"

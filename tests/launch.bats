@@ -79,8 +79,12 @@ misses_no_plugin() {
     build_as shifted.so puppet_plugin.c -shared -fPIC -DNAME='"shifted"' -fsanitize=undefined \
         -fsanitize-undefined-trap-on-error -fstack-protector-all -falign-functions=256
     cp "$FIRST" plugin.so
-    launch puppet load ./plugin.so call 3 unload \
-        spawn [ cp "$BATS_FILE_TMPDIR/shifted.so" plugin.so ] reap nap 20 load ./plugin.so call 5
+    start_target tracer -b 4M -o out.trc -- \
+        puppet load ./plugin.so call 3 unload wait ready load ./plugin.so call 5
+    cp "$BATS_FILE_TMPDIR/shifted.so" plugin.so
+    tracer=$target let_tracer_work
+    finish_target
+    convert
     same "$(counts first shifted gap)" "3 5 0"
 }
 
@@ -203,7 +207,7 @@ PYTHON
 }
 
 @test "after -d the command runs on with its sites off, and is waited for" {
-    run -5 tracer -b 64K -d 1s -o out.trc -- sh -c \
+    run -5 tracer -b 64K -d 2s -o out.trc -- sh -c \
         'puppet fire early 3 until off && puppet state late fire late 3; exit 5'
     has "$output" "late off"
     convert

@@ -53,7 +53,8 @@ values() {
     need_perfetto
     loads_cleanly out.json
     loads_cleanly out.pftrace
-    same "$(trace-rows out.pftrace)" "$(trace-rows out.json)"
+    trace-rows out.json >expected
+    same "$(trace-rows out.pftrace)" <expected
 }
 
 @test "a step is an event's own, its flow's, its region's, or the only one open" {
@@ -123,7 +124,7 @@ ROWS
 }
 
 @test "a million flows that nobody takes convert in bounded memory" {
-    tracer -b 64M -o out.trc -- model abuse </dev/null 2>tracer.log
+    tracer -b 128M -o out.trc -- model abuse </dev/null 2>tracer.log
     same "$(summary lost)" 0
     within_64_mib trace2json out.trc -o -
 }

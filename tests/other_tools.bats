@@ -10,23 +10,6 @@ setup() {
 }
 teardown() { end_recording_test; }
 
-# start_bpftrace PROGRAM: the interval first fires once every probe is attached.
-start_bpftrace() {
-    bpftrace -B none >bpftrace.log \
-        -e "$1 interval:ms:50 /!@up/ { @up = 1; printf(\"attached\n\"); }" 2>/dev/null 3>&- 7>&- &
-    bpftrace=$!
-    started+=("$bpftrace")
-    wait_for bpftrace.log '^attached'
-}
-
-# finish_bpftrace [LAST_LINE]: it prints its maps as it ends, but drops lines that it has not read.
-finish_bpftrace() {
-    finish_target
-    (($# == 0)) || wait_for bpftrace.log "$1"
-    kill -INT "$bpftrace"
-    wait "$bpftrace"
-}
-
 fired() {
     sed -nE 's/^@fired\[.*:(.*)\]: /\1 /p' bpftrace.log | grep -v deliver | sort | xargs
 }
@@ -41,17 +24,19 @@ fired() {
 @test "bpftrace alone fires every probe by wildcard, and reads names and values" {
     start_target ./watched
     start_bpftrace "usdt:$PWD/watched:* { @fired[probe] = count(); }
-        usdt:$PWD/watched:*http* { printf(\"saw %s %d %s\n\", str(arg0), arg1, str(arg2)); }"
-    finish_bpftrace '^saw serve 1 '
+        usdt:$PWD/watched:*http* { @saw[str(arg0), arg1, str(arg2)] = count(); }"
+    finish_target
+    wait "$bpftrace"
     same "$(fired)" "disk_begin2 3 disk_counter4 3 disk_instant4 3 end 6 http_begin4 3"
-    same "$(grep ^saw bpftrace.log | sort)" "$(printf 'saw serve %d /index\n' -1 0 1 | sort)"
+    same "$(grep ^@saw bpftrace.log | sort)" "$(printf '@saw[serve, %d, /index]: 1\n' -1 0 1 | sort)"
 }
 
 @test "bpftrace and tracer watch at once, and each gets what it asked for" {
     start_target ./watched
     start_tracer -p "$target" -o out.json --no-sched -e http
     start_bpftrace "usdt:$PWD/watched:* { @fired[probe] = count(); }"
-    finish_bpftrace
+    finish_target
+    wait "$bpftrace"
     wait "$tracer"
     same "$(fired)" "disk_begin2 3 disk_counter4 3 disk_instant4 3 end 6 http_begin4 3"
     same "$(shown 'http|disk')" "$(printf 'X "serve" {"id":%d,"path":"/index"}\n' -1 0 1)"

@@ -16,10 +16,6 @@ build_puppet() {
     export FIRST=$BATS_FILE_TMPDIR/first.so OTHER=$BATS_FILE_TMPDIR/other.so
 }
 
-convert() {
-    trace2json out.trc -o out.json 2>convert.log
-}
-
 # launch COMMAND...: leaves out.json. The command's output goes to target.log.
 launch() {
     tracer -b 4M -o out.trc -- "$@" >target.log 2>tracer.log
@@ -49,9 +45,21 @@ unarmed() {
         sort -u
 }
 
-# said LABEL [LOG]: what the target said after that label.
-said() {
-    sed -n "s/^$1 //p" "${2:-target.log}"
+links() {
+    find "/proc/$tracer/fd" -lname '*bpf?link*' -o -lname '*perf_event*' 2>/dev/null
+}
+
+has_other_links() {
+    links | grep -qvxF "$1"
+}
+
+# step_and_link PATTERN: takes a step, and waits until the tracer has made links because of it.
+step_and_link() {
+    local before
+    before=$(links)
+    step "$1"
+    eventually has_other_links "$before"
+    let_tracer_work
 }
 
 is_in_state() {

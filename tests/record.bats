@@ -4,7 +4,10 @@
 
 load recording
 
-setup_file() { build ticker.c; }
+setup_file() {
+    build ticker.c
+    build puppet.c -O1
+}
 setup() { begin_recording_test; }
 teardown() {
     end_recording_test
@@ -43,10 +46,10 @@ small_disk() {
     start_target ticker 1000
     for signal in INT TERM HUP; do
         start_tracer -p "$target" -o out.trc
-        eventually grep -q sync out.trc
+        eventually is_written tick
         kill "-$signal" "$tracer"
         wait "$tracer"
-        trace2json out.trc -o out.json
+        convert
         same "$(jq .metadata.complete out.json)" true
         is_unbroken
     done
@@ -57,19 +60,23 @@ small_disk() {
 }
 
 @test "-d cuts the recording at that time, however it is spelt" {
-    start_target ticker 1000
     for duration in 300ms "0.3 S"; do
-        tracer -p "$target" -o out.json -d "$duration"
-        is_unbroken
-        same "$(jq '[.traceEvents[] | select(.name == "tick") | .ts + (.dur // 0)]
-                    | max - min <= 300000 + 200000' out.json)" true
+        start_target puppet wait ready fire late 1 wait fired
+        start_tracer -p "$target" -o out.trc -d "$duration"
+        sleep 0.3
+        step fired
+        wait "$tracer"
+        grep -qE ' 0 events recorded .* in (([3-9][0-9]{2}|1000) ms|[0-9.]+ s);' tracer.log
+        finish_target
     done
 }
 
 @test "a terminal gets a live line" {
     start_target ticker 1000
-    script -qec "tracer -p $target -o out.trc -d 1s" terminal </dev/null
-    grep -qE 'tracer: [0-9]+ events, [0-9]+/s, [0-9.]+ (Ki)?B, 0 lost' terminal
+    script -qfec "tracer -p $target -o out.trc" terminal </dev/null >/dev/null 3>&- &
+    wait_for terminal 'tracer: [1-9][0-9]* events, [0-9]+/s, [0-9.]+ (Ki)?B, 0 lost'
+    kill "$target"
+    wait "$!"
 }
 
 @test "by default the capture is a new file, named after the program, in the log directory" {
@@ -86,9 +93,9 @@ FILES
 }
 
 @test "-o - streams the capture" {
-    start_target ticker 1000
-    tracer -p "$target" -d 300ms -o - | trace2json - -o out.json
-    is_unbroken
+    start_target puppet say ready until on fire work 300
+    tracer -p "$target" -o - | trace2json - -o out.json
+    same "${PIPESTATUS[*]} $(count work) $(jq .metadata.complete out.json)" "0 0 300 true"
 }
 
 @test "--max-size stops cleanly, within that size" {
@@ -97,7 +104,7 @@ FILES
         run -0 tracer -p "$target" -o out.trc --max-size 300k --delivery "$delivery"
         has "$output" "stopped at --max-size 300 KiB"
         (($(stat -c %s out.trc) <= 300 * 1024 && $(stat -c %s out.trc) > 250 * 1024))
-        trace2json out.trc -o out.json
+        convert
         same "$(jq -c '.metadata | [.complete, .lost_events]' out.json)" "[true,0]"
         is_unbroken
     done
@@ -122,7 +129,7 @@ FILES
     start_target ticker
     run -1 tracer -p "$target" -o small/out.trc
     has "$output" "free some space"
-    trace2json small/out.trc -o out.json
+    convert small/out.trc
     same "$(jq .metadata.complete out.json)" true
     is_unbroken
 }
@@ -137,7 +144,7 @@ FILES
     wait "$tracer" || status=$?
     same "$status" 1
     grep -q "free some space" tracer.log
-    trace2json small/out.trc -o out.json
+    convert small/out.trc
     is_unbroken
 }
 

@@ -94,6 +94,43 @@ stop_tracer() {
     wait "$tracer"
 }
 
+# is_asleep_in PID PATTERN: it has left the CPU, in a kernel function of that name.
+is_asleep_in() {
+    grep -qE "$2" "/proc/$1/wchan"
+}
+
+anonymous_kib() {
+    awk '$1 == "RssAnon:" { print $2 }' "/proc/$1/status"
+}
+
+times_slept() {
+    awk '$1 == "voluntary_ctxt_switches:" { print $2 }' "/proc/$1/status"
+}
+
+# has_grown NUMBER COMMAND...: it prints a larger one.
+has_grown() {
+    (($("${@:2}") > $1))
+}
+
+# Returns once the tracer has woken, done all that was due, and gone back to sleep.
+let_tracer_work() {
+    eventually is_asleep_in "$tracer" poll
+    eventually has_grown "$(times_slept "$tracer")" times_slept "$tracer"
+    eventually is_asleep_in "$tracer" poll
+}
+
+# convert [CAPTURE...]: leaves out.json.
+convert() {
+    trace2json "${@:-out.trc}" -o out.json 2>convert.log
+}
+
+# Lets the target run to its end, and the tracer with it, and leaves out.json.
+finish_recording() {
+    finish_target
+    wait "$tracer"
+    convert out.trc
+}
+
 # trace [OPTION...] -- COMMAND...: attaches, lets the target run to its end, and leaves out.json.
 trace() {
     local options=()
@@ -103,9 +140,7 @@ trace() {
     done
     start_target "${@:2}"
     start_tracer -p "$target" -o out.trc "${options[@]}"
-    finish_target
-    wait "$tracer"
-    trace2json out.trc -o out.json 2>convert.log
+    finish_recording
 }
 
 # count NAME [TRACE.json]: how many events have that name.
@@ -114,7 +149,26 @@ count() {
         "${2:-out.json}"
 }
 
+# is_written NAME [COUNT]: the capture, which may still be growing, has that many such events.
+is_written() {
+    trace2json out.trc -o so-far.json 2>/dev/null && (($(count "$1" so-far.json) >= ${2:-1}))
+}
+
+# said LABEL [LOG]: what the target said after that label.
+said() {
+    sed -n "s/^$1 //p" "${2:-target.log}"
+}
+
 # summary WORD: the number before "events", "direct", "batched" or "lost" in the tracer's summary.
 summary() {
     grep 'events recorded' tracer.log | grep -oE "[0-9]+ $1" | cut -d' ' -f1
+}
+
+# start_bpftrace PROGRAM: on the target. It ends with it, and prints its maps to bpftrace.log. A
+# signal would not do: bpftrace misses one that comes between two of its polls.
+start_bpftrace() {
+    bpftrace -p "$target" -e "BEGIN { printf(\"attached\\n\") } $1" >bpftrace.log 2>&1 3>&- 7>&- &
+    bpftrace=$!
+    started+=("$bpftrace")
+    wait_for bpftrace.log '^attached'
 }

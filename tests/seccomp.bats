@@ -34,9 +34,7 @@ teardown() { end_recording_test; }
     same "$(counts work)" 3000
     (($(summary batched) >= 6000))
     start_tracer -p "$target" -o out.trc
-    finish_target
-    wait "$tracer"
-    convert
+    finish_recording
     same "$(counts again)" 3000
 }
 

@@ -12,8 +12,8 @@ teardown() { end_recording_test; }
 
 # stacks SYSCALL [TRACE.json]: those of the waits in that call, a line each, outermost last.
 stacks() {
-    jq -r --arg call "$1" '.traceEvents[] | select(.cat == "sched" and .args.syscall == $call) |
-                           .args.stack // "none" | gsub("\n"; " ")' "${2:-out.json}"
+    jq -r --arg call "$1" '.traceEvents[] | .args | select(.state == "sleeping" and .syscall == $call) |
+                           .stack // "none" | gsub("\n"; " ")' "${2:-out.json}"
 }
 
 # matches TEXT PATTERN
@@ -74,18 +74,26 @@ matches() {
     matches "$(stacks clock_nanosleep)" ' usleep nap main '
 }
 
+# Lets the target go on to its `read`, and makes that wait a long one.
+hang() {
+    step hanging
+    eventually is_asleep_in "$target" pipe
+    sleep 0.05
+}
+
 @test "a wait that is still going on has its stack, at the stop and in a snapshot" {
     start_target sleeper hang
     start_tracer -p "$target" -o out.json --stacks
-    step hanging
-    sleep 0.05 # the wait has to be a long one
+    hang
     stop_tracer
     matches "$(stacks read)" 'read .*hang main '
 
     start_target sleeper hang
     start_tracer -p "$target" -o flight.trc --stacks --last 10s --trigger 'hang>50ms' --after 0
-    step hanging
-    eventually trace2json flight.1.trc -o out.json 2>convert.log
+    kill -STOP "$tracer"
+    hang
+    kill -CONT "$tracer"
+    eventually convert flight.1.trc
     matches "$(stacks read)" 'read .*hang main '
     stop_tracer
 }
@@ -99,7 +107,7 @@ matches() {
     finish_target
     wait "$tracer"
     for piece in out.1.trc out.trc; do
-        trace2json "$piece" -o out.json 2>convert.log
+        convert "$piece"
         matches "$(stacks clock_nanosleep)" ' usleep nap main '
     done
 }

@@ -3,15 +3,6 @@
 # shellcheck source=tests/recording.bash
 source "$(dirname "${BASH_SOURCE[0]}")/recording.bash"
 
-# said WORD: the last number that the target printed after that word.
-said() {
-    awk -v word="$1" '$1 == word { number = $2 } END { print number }' target.log
-}
-
-convert() {
-    trace2json out.trc -o out.json 2>convert.log
-}
-
 # ticks_are FROM TO: on every thread that has any, the ticks are those numbers, once and in order.
 ticks_are() {
     jq -e --argjson from "$1" --argjson to "$2" '

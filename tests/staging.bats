@@ -43,8 +43,8 @@ shape() {
     recorded_all
     (($(said signals) > 0))
     same "$(grep -c '"name":"handler"' out.json)" "$(said signals)"
-    same "$(grep -c '"ph":"X".*"name":"tick"' out.json)" "$(said ticks)"
-    run ! grep -qE 'unfinished|"ph":"b"' out.json
+    same "$(grep -c '"name":"tick"' out.json)" "$(said ticks)"
+    run -1 grep -qE 'unfinished|"ph":"b"' out.json
 }
 
 @test "a fork in the middle of a batch neither repeats nor loses the parent's events" {
@@ -95,16 +95,10 @@ shape() {
     kill -STOP "$tracer"
     step ended
     kill -CONT "$tracer"
-    finish_target
-    wait "$tracer"
-    convert
-    same "$(said tid0) $(said tid1) $(count tick)" "700 700 6000"
+    finish_recording
+    same "$(said tid | xargs) $(count tick)" "700 700 6000"
     recorded_all
     ticks_are 0 3000
-}
-
-anonymous_kib() {
-    awk '$1 == "RssAnon:" { print $2 }' "/proc/$1/status"
 }
 
 @test "10,000 short-lived threads all batch, and nothing grows" {
@@ -112,10 +106,11 @@ anonymous_kib() {
     start_tracer -p "$target" -o out.trc --delivery batch
     step early
     local target_before tracer_before
-    target_before=$(said resident)
+    target_before=$(anonymous_kib "$target")
     tracer_before=$(anonymous_kib "$tracer")
     step late
-    (($(said resident) - target_before < 4096))
+    (($(anonymous_kib "$target") - target_before < 256))
+    same "$(grep -c /dev/zero "/proc/$target/maps")" 1
     under_asan tracer || (($(anonymous_kib "$tracer") - tracer_before < 1024))
     finish_target
     wait "$tracer"
@@ -159,7 +154,7 @@ with_own_clocksource() {
     (with_own_clocksource tracer -o out.trc -- seeded 1 </dev/null >/dev/null 2>tracer.log)
     grep -q "delivery stays direct: the kernel's clock source" tracer.log
     same "$(summary batched)" 0
-    run with_own_clocksource tracer check
+    run -0 with_own_clocksource tracer check
     has "$output" "auto stays direct: the kernel's clock source"
 }
 
@@ -183,7 +178,7 @@ sanitized() {
     for case in "$@"; do
         trace --no-sched -- stress_sanitized "$case"
         recorded_all
-        run ! grep -E 'Sanitizer|runtime error' target.log
+        run -1 grep -E 'Sanitizer|runtime error' target.log
     done
 }
 
@@ -194,5 +189,5 @@ sanitized() {
 
 @test "staging is clean under TSan" {
     build stress.c -fsanitize=thread -o "$BATS_FILE_TMPDIR/stress_sanitized"
-    sanitized threads interrupted forked
+    sanitized threads forked # TSan holds signals back, so none would interrupt a probe.
 }

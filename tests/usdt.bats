@@ -162,7 +162,7 @@ ROWS
     finish_target
     kill -CONT "$tracer"
     wait "$tracer"
-    trace2json out.trc -o out.json 2>convert.log
+    convert
     lost=$(jq .metadata.lost_events out.json)
     ((lost > 0))
     same "$(($(count sale) + lost))" 20000
@@ -174,9 +174,7 @@ ROWS
     step forked
     kill -USR1 "$tracer"
     wait_for tracer.log 'handed over'
-    finish_target
-    wait "$tracer"
-    trace2json out.trc -o out.json 2>convert.log
+    finish_recording
     same "$(count sale)" 3
 }
 
@@ -216,7 +214,7 @@ ROWS
     for attach in auto perf; do
         launch --attach "$attach" --usdt shop:sale -- shop sell 5
         same "$(count sale) $(gaps)" "5 0"
-        run ! grep 'every process' tracer.log
+        run -1 grep 'every process' tracer.log
     done
 
     start_target shop fork-twice 50

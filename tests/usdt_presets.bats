@@ -44,7 +44,7 @@ queries() {
     stop_tracer
     same "$done $(queries 'SELECT abalance FROM')" "40 40"
     same "$(jq -c '.metadata | [.lost_events, .unmatched_ends]' out.json)" "[0,0]"
-    run ! grep warning tracer.log
+    run -1 grep warning tracer.log
 }
 
 @test "a transaction of several queries is whole, and says how it ended" {
@@ -68,12 +68,12 @@ queries() {
     start_tracer -o "$PWD/out.json" --attach perf \
         --usdt 'postgresql:query__start(query:str)..query__done()' \
         -- env --chdir="$SERVER" "${AS_NOBODY[@]}" pg_ctl --silent --log="$PGHOST/log" start
-    eventually pg_isready --quiet
+    wait_for tracer.log "the command has ended, but postgres"
     done=$(pgbench --select-only --no-vacuum --client=4 --transactions=100 | processed)
     (cd "$SERVER" && postgres_control stop)
     wait "$tracer"
     same "$done $(queries 'SELECT abalance FROM')" "400 400"
-    run ! grep warning tracer.log
+    run -1 grep warning tracer.log
 }
 
 @test "Python's imports nest from its first, and its collections are counted" {
@@ -92,7 +92,7 @@ except ImportError:
     pass
 PYTHON
     PYTHONHOME=/usr tracer -o out.json --usdt python -- python -S script.py 2>tracer.log
-    run ! grep warning tracer.log
+    run -1 grep warning tracer.log
     same "$(events out.json 'select(.name == "gc").args | [.generation, .collected]' |
         grep -cxF '[1,1]')" 7
     same "$(events out.json 'select(.args.module == "no_such_module").args.found')" false

@@ -2,38 +2,21 @@
  */
 #pragma once
 
-#include <stdbool.h>
 #include <stdlib.h>
 
-#include <tracer.h>
-
-#include "stage.h"
-
-/* Looks inside the header: from outside, a thread that stages is only faster. */
-static inline bool is_staging(void)
-{
-    struct tracer_slot *slot = tracer_enter_slot_();
-
-    if (slot)
-        __atomic_store_n(&slot->busy, 0, __ATOMIC_RELAXED);
-    return slot != NULL;
-}
+#include "answer.h"
 
 /* Fires "warm" instants until this thread stages, and returns how many. Exits if it never does. */
 static inline long warm_up(void)
 {
-    int64_t deadline = now_ns() + 20000000000;
+    int64_t deadline = now_ns() + STAGING_PATIENCE_NS;
     long fired = 0;
 
-    for (; !is_staging(); fired++) {
+    while (!is_staging()) {
         TRACER_INSTANT(test, "warm");
-        if (now_ns() > deadline) {
-            say("never staged");
-            _exit(3);
-        }
-        /* Leaves the tracer a CPU on which to answer. */
-        if (fired % 1024 == 1023)
-            usleep(1000);
+        await_answer();
+        if (++fired % 256 == 0)
+            nap_unless_past(deadline);
     }
     return fired;
 }

@@ -4,9 +4,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tracer.h>
 
-#include "stage.h"
+#include "hot.h"
 
 static void nap(long ms)
 {
@@ -22,17 +21,40 @@ static pthread_t spawn(void *(*run)(void *), long argument)
     return thread;
 }
 
+static pthread_barrier_t ticking;
+
+/* A tick has the times from just before the first tick and just before the previous one. */
 static void *tick(void *unused)
 {
     tracer_name_thread("ticker");
     TRACER_ANNOTATE("background");
     TRACER_SCOPE(app, "ticking", TRACER_ARG("since", now_ns()),
                  TRACER_ARG("why", "to tell the time"));
+    int64_t first = now_ns(), previous = 0;
     for (long n = 0;; n++) {
-        TRACER_SCOPE(app, "tick", TRACER_ARG("n", n));
+        int64_t now = now_ns();
+
+        TRACER_SCOPE(app, "tick", TRACER_ARG("n", n), TRACER_ARG("first", first),
+                     TRACER_ARG("previous", previous));
+        previous = now;
+        if (n == 0)
+            pthread_barrier_wait(&ticking);
         nap(2);
     }
     return unused;
+}
+
+static void start_ticking(void)
+{
+    pthread_barrier_init(&ticking, NULL, 2);
+    spawn(tick, 0);
+    pthread_barrier_wait(&ticking);
+}
+
+static void warm(long unused)
+{
+    (void)unused;
+    warm_up();
 }
 
 static void heat(long regions)
@@ -83,7 +105,7 @@ static void *end_span(void *span)
 /* The begin is staged and the end is not, so the end is stored first. */
 static void hand_off(long spans)
 {
-    heat(20000);
+    warm_up();
     for (long i = 0; i < spans; i++) {
         tracer_span span = TRACER_BEGIN(http, "request");
 
@@ -155,6 +177,7 @@ static const struct {
     {"request", request}, {"hang", hang},   {"hand-off", hand_off},
     {"churn", churn},     {"flood", flood}, {"fail", fail},
     {"query", query},     {"copy", copy},   {"crash", crash},
+    {"warm", warm},
 };
 
 int main(void)
@@ -167,7 +190,7 @@ int main(void)
         const char *name = strsep(&argument, " \n");
 
         if (count == 1)
-            spawn(tick, 0);
+            start_ticking();
         for (size_t i = 0; i < sizeof(commands) / sizeof(commands[0]); i++)
             if (strcmp(name, commands[i].name) == 0)
                 commands[i].run(strtol(argument, NULL, 10));

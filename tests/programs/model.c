@@ -7,7 +7,7 @@
 
 #include <tracer.h>
 
-#include "stage.h"
+#include "answer.h"
 
 static void on_another_thread(void *(*function)(void *), void *argument)
 {
@@ -179,9 +179,11 @@ int main(int argc, char **argv)
                   {"devices", devices}};
 
     say_and_wait("ready");
-    for (int i = 1; i < argc; i++)
+    for (int i = 1; i < argc; i++) {
         for (size_t j = 0; j < sizeof(scenes) / sizeof(*scenes); j++)
             if (strcmp(argv[i], scenes[j].name) == 0)
                 scenes[j].play();
+        await_answer();
+    }
     return 0;
 }

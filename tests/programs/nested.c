@@ -5,7 +5,7 @@
 
 #include <tracer.h>
 
-#include "stage.h"
+#include "answer.h"
 
 enum {
     THREADS = 8
@@ -30,6 +30,7 @@ static void *work(void *number)
 
         TRACER_END(inner, TRACER_ARG("inside", now_ns()));
         TRACER_END(middle, TRACER_ARG("after", now_ns()));
+        await_answer();
     }
     return NULL;
 }

@@ -6,8 +6,7 @@
 #include "stage.h"
 
 enum {
-    MAX_PLUGINS = 200,
-    BURST = 200
+    MAX_PLUGINS = 200
 };
 
 int main(int argc, char **argv)
@@ -29,8 +28,7 @@ int main(int argc, char **argv)
 
     for (int i = 0; i < count - 1; i++)
         while (!fire[i](number++))
-            if (number % BURST == 0)
-                usleep(200);
+            continue;
     for (int round = 0; round < 50; round++)
         for (int i = 0; i < count; i++)
             fire[i](number++);

@@ -1,5 +1,5 @@
 /* A plug-in with a site of its own. A test copies it, so that each copy is a module. */
-#include <tracer.h>
+#include "answer.h"
 
 int plugin_fire(long number);
 
@@ -7,9 +7,6 @@ int plugin_fire(long number);
 int plugin_fire(long number)
 {
     TRACER_INSTANT(test, "tick", TRACER_ARG("i", number));
-
-    struct tracer_slot *slot = tracer_enter_slot_();
-    if (slot)
-        slot->busy = 0;
-    return slot != NULL;
+    await_answer();
+    return is_staging();
 }

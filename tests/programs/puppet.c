@@ -16,8 +16,9 @@
 
 #include <tracer.h>
 
+#include "answer.h"
+#include "namesake.h"
 #include "puppet_filters.h"
-#include "stage.h"
 
 enum {
     MAX_WORDS = 64,
@@ -129,9 +130,13 @@ static void step_fire(char **words)
         region(words[0], i);
 }
 
+static bool has_input(void)
+{
+    return poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 2) != 0;
+}
+
 static void step_toil(char **words)
 {
-    struct pollfd input = {STDIN_FILENO, POLLIN, 0};
     uint64_t first = 0;
 
     do {
@@ -139,18 +144,25 @@ static void step_toil(char **words)
         step_fire(words);
         require(!first || sum == first, "a round computed something else");
         first = sum;
-    } while (poll(&input, 1, 2) == 0);
+    } while (!has_input());
+}
+
+static void step_loop(char **words)
+{
+    do
+        run(words + 1);
+    while (!has_input());
 }
 
 static void step_heat(char **words)
 {
-    int64_t deadline = now_ns() + 60000000000;
+    int64_t deadline = now_ns() + STAGING_PATIENCE_NS;
 
-    for (unsigned i = 1; !(TRACER_LOAD_(tracer_this_thread_) >> 32); i++) {
+    for (unsigned i = 1; !is_staging(); i++) {
         TRACER_INSTANT(life, "heat", TRACER_NAME(words[0]));
+        await_answer();
         if (i % 256 == 0)
-            usleep(1000);
-        require(now_ns() < deadline, "it never staged");
+            nap_unless_past(deadline);
     }
 }
 
@@ -237,6 +249,18 @@ static void step_join(char **words)
     pthread_join(last_thread, NULL);
 }
 
+static void step_namesake(char **words)
+{
+    run_as_thread((pid_t)number(words[0]), run_thread, words + 2);
+}
+
+static void step_outlive(char **words)
+{
+    (void)words;
+    while (access("/proc/self/exe", F_OK) == 0)
+        usleep(200);
+}
+
 static void step_load(char **words)
 {
 #ifndef WITHOUT_PLUGINS
@@ -283,29 +307,32 @@ static const struct step {
     int operands;
     int has_block;
 } steps[] = {
-    {"say", step_say, 1, 0},       /* TEXT */
-    {"wait", step_wait, 1, 0},     /* TEXT: says it, and waits for a line */
-    {"pid", step_pid, 1, 0},       /* LABEL: says the thread's id */
-    {"state", step_state, 1, 0},   /* LABEL: says whether its sites are on or off */
-    {"sum", step_sum, 1, 0},       /* LABEL: says what its regions have computed */
-    {"fire", step_fire, 2, 0},     /* NAME COUNT: regions */
-    {"toil", step_toil, 2, 0},     /* NAME COUNT: the same, over and over until input comes */
-    {"heat", step_heat, 1, 0},     /* NAME: instants, until the thread stages */
-    {"until", step_until, 1, 0},   /* on|off: waits for its sites to be so */
-    {"timed", step_timed, 1, 0},   /* NAME: a region with times from its own clock */
-    {"nap", step_nap, 1, 0},       /* MILLISECONDS */
-    {"repeat", step_repeat, 1, 1}, /* COUNT [ STEP... ] */
-    {"fork", step_fork, 0, 1},     /* [ STEP... ] */
-    {"spawn", step_spawn, 0, 1},   /* [ COMMAND... ] */
-    {"exec", step_exec, 0, 0},     /* COMMAND... */
-    {"reap", step_reap, 0, 0},     /* waits for every child to succeed */
-    {"thread", step_thread, 0, 1}, /* [ STEP... ] */
-    {"join", step_join, 0, 0},     /* the latest thread */
-    {"load", step_load, 1, 0},     /* PLUGIN, built from puppet_plugin.c */
-    {"call", step_call, 1, 0},     /* COUNT: regions in the latest plug-in */
-    {"unload", step_unload, 0, 0}, /* the latest plug-in */
-    {"filter", step_filter, 1, 0}, /* KIND, of puppet_filters.h */
-    {"end", step_end, 1, 0},       /* thread|_exit|sys_exit|spin|segv|kill */
+    {"say", step_say, 1, 0},           /* TEXT */
+    {"wait", step_wait, 1, 0},         /* TEXT: says it, and waits for a line */
+    {"pid", step_pid, 1, 0},           /* LABEL: says the thread's id */
+    {"state", step_state, 1, 0},       /* LABEL: says whether its sites are on or off */
+    {"sum", step_sum, 1, 0},           /* LABEL: says what its regions have computed */
+    {"fire", step_fire, 2, 0},         /* NAME COUNT: regions */
+    {"toil", step_toil, 2, 0},         /* NAME COUNT: the same, over and over until input comes */
+    {"heat", step_heat, 1, 0},         /* NAME: instants, until the thread stages */
+    {"until", step_until, 1, 0},       /* on|off: waits for its sites to be so */
+    {"timed", step_timed, 1, 0},       /* NAME: a region with times from its own clock */
+    {"nap", step_nap, 1, 0},           /* MILLISECONDS */
+    {"repeat", step_repeat, 1, 1},     /* COUNT [ STEP... ] */
+    {"loop", step_loop, 0, 1},         /* [ STEP... ]: over and over until input comes */
+    {"fork", step_fork, 0, 1},         /* [ STEP... ] */
+    {"spawn", step_spawn, 0, 1},       /* [ COMMAND... ] */
+    {"exec", step_exec, 0, 0},         /* COMMAND... */
+    {"reap", step_reap, 0, 0},         /* waits for every child to succeed */
+    {"thread", step_thread, 0, 1},     /* [ STEP... ] */
+    {"join", step_join, 0, 0},         /* the latest thread */
+    {"namesake", step_namesake, 1, 1}, /* ID [ STEP... ]: a thread with that id, to its end */
+    {"outlive", step_outlive, 0, 0},   /* waits for the main thread to exit */
+    {"load", step_load, 1, 0},         /* PLUGIN, built from puppet_plugin.c */
+    {"call", step_call, 1, 0},         /* COUNT: regions in the latest plug-in */
+    {"unload", step_unload, 0, 0},     /* the latest plug-in */
+    {"filter", step_filter, 1, 0},     /* KIND, of puppet_filters.h */
+    {"end", step_end, 1, 0},           /* thread|_exit|sys_exit|spin|segv|kill */
     {NULL, NULL, 0, 0},
 };
 

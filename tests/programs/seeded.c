@@ -5,7 +5,7 @@
 
 #include <tracer.h>
 
-#include "stage.h"
+#include "answer.h"
 
 enum {
     THREADS = 3,
@@ -73,9 +73,7 @@ static void *run(void *context)
     tracer_name_thread(walker->name);
     for (int step = 0; step < STEPS; step++) {
         walk(walker, 0);
-        /* Leaves a busy tracer time to answer, without changing what is fired. */
-        if (step < 200)
-            usleep(100);
+        await_answer();
     }
     return NULL;
 }

@@ -12,8 +12,11 @@
 
 #include "stage.h"
 
-#ifndef MIXED
+#ifdef MIXED
+#include "answer.h"
+#else
 #define TRACER_DISABLE
+#define await_answer()
 #endif
 #include <tracer.h>
 
@@ -144,6 +147,7 @@ static void mix(long count)
         STAP_PROBE1(shop, order__start, i);
         TRACER_INSTANT(own, "inside", TRACER_ARG("number", i));
         STAP_PROBE1(shop, order__done, i);
+        await_answer();
     }
 }
 

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <tracer.h>
@@ -16,10 +17,20 @@
 FRAME void nap(void);
 FRAME void nap_in_library(void);
 
+static long times_slept(void)
+{
+    struct rusage usage;
+
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
+}
+
+/* A thread that is held up until its timer is due does not sleep at all. */
 void nap(void)
 {
     TRACER_SCOPE(app, "nap");
-    usleep(20000);
+    for (long before = times_slept(); times_slept() == before;)
+        usleep(20000);
     RETURN_HERE();
 }
 

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "hot.h"
+#include "namesake.h"
 
 enum {
     ROUNDS = 20000
@@ -31,7 +32,7 @@ static void interrupted(void)
     fired += warm_up();
     signal(SIGALRM, on_alarm);
     setitimer(ITIMER_REAL, &often, NULL);
-    for (; signals < 100 && regions < 20L * ROUNDS; regions++) {
+    for (; signals == 0 || (signals < 100 && regions < 20L * ROUNDS); regions++) {
         TRACER_SCOPE(test, "tick", TRACER_ARG("i", regions));
     }
     signal(SIGALRM, SIG_IGN);
@@ -63,18 +64,6 @@ static void *short_life(void *unused)
     return unused;
 }
 
-static long resident_kib(void)
-{
-    long pages = 0;
-    char line[128];
-    FILE *statm = fopen("/proc/self/statm", "r");
-
-    if (fgets(line, sizeof(line), statm))
-        pages = strtol(strchr(line, ' '), NULL, 10);
-    fclose(statm);
-    return pages * (getpagesize() / 1024);
-}
-
 static void churn(void)
 {
     pthread_t thread;
@@ -82,10 +71,8 @@ static void churn(void)
     for (int i = 1; i <= 10000; i++) {
         pthread_create(&thread, NULL, short_life, NULL);
         pthread_join(thread, NULL);
-        if (i == 1000 || i == 10000) {
-            printf("resident %ld\n", resident_kib());
+        if (i == 1000 || i == 10000)
             say_and_wait(i == 1000 ? "early" : "late");
-        }
     }
 }
 
@@ -147,12 +134,12 @@ static void paged_out(void)
     fire(300, 310);
 }
 
-static void *namesake(void *tid)
+static void *namesake(void *unused)
 {
-    *(pid_t *)tid = gettid();
+    printf("tid %d\n", gettid());
     fire(0, 3000);
     fired += 3000;
-    return NULL;
+    return unused;
 }
 
 /* Two hot threads get one id, in turn. It needs a PID namespace of its own. */
@@ -160,19 +147,8 @@ static void namesakes(void)
 {
     fired += warm_up();
     say_and_wait("staging");
-    for (int i = 0; i < 2; i++) {
-        FILE *last = fopen("/proc/sys/kernel/ns_last_pid", "w");
-        pthread_t thread;
-        pid_t tid;
-
-        fputs("699", last);
-        fclose(last);
-        pthread_create(&thread, NULL, namesake, &tid);
-        pthread_join(thread, NULL);
-        while (tgkill(getpid(), tid, 0) == 0)
-            usleep(1000);
-        printf("tid%d %d\n", i, tid);
-    }
+    for (int i = 0; i < 2; i++)
+        run_as_thread(700, namesake, NULL);
     say_and_wait("ended");
 }
 

@@ -18,6 +18,5 @@ int main(void)
     say_and_wait("ready");
     for (int id = -1; id < 2; id++)
         serve(id);
-    say_and_wait("served");
     return 0;
 }
