@@ -194,7 +194,8 @@ trace_another() {
 @test "two tracers on one binary do not disturb each other, nor each other's children" {
     start_target puppet wait ready fire ours 1 fork [ wait forked fire child 3 ] reap fire ours 1
     start_tracer -f -p "$target" -o out.trc
-    step_and_link forked
+    step forked
+    let_tracer_tick
     trace_another
     finish_recording
     same "$(counts ours child theirs gap)" "2 3 0 0"
@@ -203,7 +204,8 @@ trace_another() {
 @test "nor a process whose main thread exits while it is recorded" {
     start_target puppet wait ready thread [ outlive wait alone fire ours 3 ] end thread
     start_tracer -p "$target" -o out.trc
-    step_and_link alone
+    step alone
+    let_tracer_tick
     trace_another
     finish_recording
     same "$(counts ours)" 3

@@ -69,8 +69,7 @@ survives() {
 @test "an idle thread's events reach the file at the next tick, four times a second" {
     start idle
     step fired
-    sleep 0.25
-    let_tracer_work
+    let_tracer_tick
     kill -KILL "$tracer"
     convert
     ticks_are 0 5000

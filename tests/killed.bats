@@ -27,7 +27,8 @@ none_is_left() {
     start_target puppet wait ready fork [ until off ] wait older \
         fork [ say younger until off ] until off reap
     start_tracer -f -p "$target" -o out.trc
-    step_and_link older
+    step older
+    let_tracer_tick
     kill -STOP "$tracer"
     step younger
     kill -KILL "$tracer"

@@ -45,23 +45,6 @@ unarmed() {
         sort -u
 }
 
-links() {
-    find "/proc/$tracer/fd" -lname '*bpf?link*' -o -lname '*perf_event*' 2>/dev/null
-}
-
-has_other_links() {
-    links | grep -qvxF "$1"
-}
-
-# step_and_link PATTERN: takes a step, and waits until the tracer has made links because of it.
-step_and_link() {
-    local before
-    before=$(links)
-    step "$1"
-    eventually has_other_links "$before"
-    let_tracer_work
-}
-
 is_in_state() {
     [[ $(ps -o state= -p "$1") == "$2" ]]
 }

@@ -119,6 +119,12 @@ let_tracer_work() {
     eventually is_asleep_in "$tracer" poll
 }
 
+# Four times a second the tracer collects what is staged, writes the file and renews its links.
+let_tracer_tick() {
+    sleep 0.25
+    let_tracer_work
+}
+
 # convert [CAPTURE...]: leaves out.json.
 convert() {
     trace2json "${@:-out.trc}" -o out.json 2>convert.log
