@@ -141,7 +141,7 @@ test-sanitized: sanitized
 # FUZZ='capture elf' narrows it.
 fuzz: $(SEED_MAKERS)
 	@$(MAKE) -s BUILD=$(BUILD)/fuzz CC=$(CLANG) CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
-		LIBFUZZER=-fsanitize=fuzzer $(FUZZ:%=$(BUILD)/fuzz/tests/fuzz/%_fuzz)
+		CPPFLAGS=-DFUZZING LIBFUZZER=-fsanitize=fuzzer $(FUZZ:%=$(BUILD)/fuzz/tests/fuzz/%_fuzz)
 	@BUILD=$(BUILD) tests/fuzz/run $(FUZZ_TIME) $(FUZZ)
 
 $(BUILD)/kernels/vmlinuz-%: | $(DEPS)

@@ -7,6 +7,14 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* The size of a buffer that spills or forgets when it is full. A fuzzer's inputs are too short to
+ * fill the usual one, and ASan would spend most of each run on marking it. */
+#ifdef FUZZING
+#define WORKING_SIZE(usual, fuzzed) (fuzzed)
+#else
+#define WORKING_SIZE(usual, fuzzed) (usual)
+#endif
+
 _Noreturn void memory_exhausted(void);
 void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 void *memory_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -7,7 +7,7 @@
 #include "export/proto.h"
 
 enum {
-    INTERNER_SIZE = 4 << 20,
+    INTERNER_SIZE = WORKING_SIZE(4 << 20, 1 << 10),
     THREAD_TRACK = 0, /* in place of a uuid */
     STENCILS = 1024,
     STENCIL_SIZE = 32, /* a sequence id, flags, a type and two interned ids */

@@ -17,7 +17,7 @@
 #define DEVICE_PREFIX "/device:CUSTOM:"
 
 enum {
-    INTERNER_SIZE = 2 << 20,
+    INTERNER_SIZE = WORKING_SIZE(2 << 20, 1 << 10),
     RECENT_REGIONS = 1024,
     BARE_EVENT_BOUND = 4 * PROTO_FIELD_BOUND,
     LANE_LIMIT = 16 << 10,      /* past it, a thread's async slices share one line */

@@ -24,7 +24,7 @@ struct batch_slot {
 };
 
 enum {
-    BATCH_SLOTS = 1 << 16
+    BATCH_SLOTS = WORKING_SIZE(1 << 16, 32)
 };
 
 /* All zero is empty. */

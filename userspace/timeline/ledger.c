@@ -7,7 +7,8 @@
 /* Pages are small and many, because thousands of threads may each be reading one. */
 enum {
     PAGE_ROWS = 16,
-    SLOTS = 16381, /* a prime, so that readers at even distances do not share a slot */
+    /* A prime, so that readers at even distances do not share a slot. */
+    SLOTS = WORKING_SIZE(16381, 3),
 };
 
 /* All zero is slot 0 holding page 0; any other slot then holds no page that maps to it. */

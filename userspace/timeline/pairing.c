@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 enum {
-    MAX_OPEN = 1 << 15,
+    MAX_OPEN = WORKING_SIZE(1 << 15, 16),
     MAX_HELD_BYTES = 4 * 1024 * 1024,
 };
 

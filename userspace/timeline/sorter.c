@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 enum {
-    TAIL_SIZE = 256 * 1024,
+    TAIL_SIZE = WORKING_SIZE(256 * 1024, 4096),
     MAX_HEADER = 3 * VARINT_MAX,
     SHORT_COPY = 16, /* most records are shorter, and a copy of fixed size is one instruction */
     MAX_FAN_IN = 512,

@@ -9,7 +9,7 @@
 
 enum {
     SORTER_MAX_RECORD = 48 * 1024,
-    SORTER_BATCH_BYTES = 2 * 1024 * 1024,
+    SORTER_BATCH_BYTES = WORKING_SIZE(2 * 1024 * 1024, 1024),
 };
 
 struct sorter_record {
