@@ -99,9 +99,12 @@ TEST(what_cannot_be_read_costs_only_itself)
     assert_parsed(EM_AARCH64, "8f@d0 4f@v1 8@x31 8@[x0, 8]! 8@[x0 8@x1", "?, ?, ?, ?, ?, u8 0 +r1");
 }
 
-TEST(the_oldest_notes_have_no_sizes)
+TEST(without_a_size_a_register_has_its_own)
 {
     assert_parsed(EM_X86_64, " %rax  $3 ", "s8 0 +r10, s8 3");
+    assert_parsed(EM_X86_64, "%eax %r9w %sil %ah 8(%rsp)",
+                  "s4 0 +r10, s2 0 +r8, s1 0 +r13, s1 0 +r10h, s8 [8 +r19]");
+    assert_parsed(EM_AARCH64, "w1 x2 [sp]", "s4 0 +r1, s8 0 +r2, s8 [0 +r31]");
     assert_parsed(EM_X86_64, "", "");
 }
 
@@ -114,7 +117,7 @@ int main(void)
         cmocka_unit_test(intel_syntax_means_the_same),
         cmocka_unit_test(arm64_has_registers_constants_and_addresses),
         cmocka_unit_test(what_cannot_be_read_costs_only_itself),
-        cmocka_unit_test(the_oldest_notes_have_no_sizes),
+        cmocka_unit_test(without_a_size_a_register_has_its_own),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

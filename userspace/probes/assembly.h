@@ -5,6 +5,7 @@
 #include "base/cursor.h"
 #include "probes/operand.h"
 
+/* An operand that has no size yet, and is a register, takes that register's. */
 void assembly_read_x86(struct cursor *cursor, struct operand *operand);
 void assembly_read_arm(struct cursor *cursor, struct operand *operand);
 

@@ -23,7 +23,8 @@ static size_t prefix_length(struct text text)
     return at < text.length && text.bytes[at] == '@' ? at + 1 : 0;
 }
 
-/* An operand may hold spaces, so it runs to the next one's prefix. The oldest notes have none. */
+/* An operand may hold spaces, so it runs to the next one's prefix. Probes that were written in
+ * assembly may have none. */
 static size_t operand_length(struct text text)
 {
     bool has_prefix = prefix_length(text);
@@ -53,13 +54,15 @@ static struct operand parse_operand(struct text source, unsigned machine)
     struct cursor cursor = cursor_over(source.bytes, source.length);
     struct operand operand = {
         .source = source,
-        .place = {.base = USDT_NO_REGISTER, .index = USDT_NO_REGISTER, .size = sizeof(uint64_t)},
+        .place = {.base = USDT_NO_REGISTER, .index = USDT_NO_REGISTER},
         .type = TRACER_TYPE_SIGNED,
     };
 
     if (prefix_length(source))
         read_prefix(&cursor, &operand);
     (machine == EM_X86_64 ? assembly_read_x86 : assembly_read_arm)(&cursor, &operand);
+    if (!operand.place.size)
+        operand.place.size = sizeof(uint64_t);
     operand.readable = !cursor.failed && !cursor_left(&cursor);
     return operand;
 }
