@@ -91,6 +91,5 @@ enum capture_wait_state {
     CAPTURE_WAIT_SLEEPING = 1,
     CAPTURE_WAIT_UNINTERRUPTIBLE = 2,
     CAPTURE_WAIT_STOPPED = 3,
-    CAPTURE_WAIT_SUMMED =
-        4, /* stands for waits from before a snapshot; only its lengths are true */
+    CAPTURE_WAIT_SUMMED = 4, /* the waits from before a snapshot; only its lengths are true */
 };

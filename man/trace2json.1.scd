@@ -31,7 +31,7 @@ warning. The output has mode 0600, and appears whole or not at all.
 *--host-plane* _NAME_
 	The name of an XPlane's host plane. The default is /host:CPU.
 
-*-?*, *--help*, *--usage*, *-V*, *--version*
+*-h*, *-?*, *--help*, *--usage*, *-V*, *--version*
 	Print help, a summary of the options, or the version.
 
 ## Filters

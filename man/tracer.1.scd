@@ -37,7 +37,7 @@ opened with the invoking user's rights and belong to that user.
 A _TIME_ has a unit, as in 500ms, 2s or 1m. A _SIZE_ is in bytes, or has K, M or
 G, which are powers of 1024.
 
-Every command takes *-?* or *--help*, *--usage*, and *-V* or *--version*.
+Every command takes *-h*, *-?* or *--help*, *--usage*, and *-V* or *--version*.
 
 # RECORDING
 

@@ -39,6 +39,12 @@ options_of() {
     options_of trace2json | describes trace2json.1
 }
 
+@test "-h is --help" {
+    for command in '' list check convert report diff; do
+        same "$(tracer $command -h)" "$(tracer $command --help)"
+    done
+}
+
 @test "each public macro is in tracer(3)" {
     sed -n 's/^#define \(\w*[^_]\)(.*/\1/p' "$REPOSITORY/usdt/tracer.h" | describes tracer.3
 }

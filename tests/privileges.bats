@@ -97,6 +97,20 @@ need_multi_link() {
     (($(summary batched) >= 140))
 }
 
+@test "a user may be in thousands of groups" {
+    setpriv --groups "$(seq -s, 1000000000 1000002000)" tracer -b 64K -o out.trc -- puppet fire work 3
+    convert
+    same "$(counts work)" 3
+}
+
+@test "list names a library that the user cannot open" {
+    cp "$(cc -print-file-name=libm.so.6)" gone.so
+    start_target "${AS_USER[@]}" env LD_PRELOAD="$PWD/gone.so" puppet wait ready
+    rm gone.so
+    run -0 "${AS_USER[@]}" tracer list -p "$target"
+    has "$output" "gone.so (deleted), which is left out"
+}
+
 @test "what is lacking is named, by check and by a recording" {
     start_target puppet wait ready
     for held in -all:"CAP_BPF and CAP_PERFMON" +bpf:CAP_PERFMON +perfmon:CAP_BPF; do

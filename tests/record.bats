@@ -184,6 +184,11 @@ FILES
     refused 2 "such as 10ms, 2s or 1m, not '5'" -p 1 -d 5
     refused 2 "such as 64K, 64M or 1G, not 'big'" -p 1 -b big
     refused 2 "at most 2.00 GiB" -p 1 -b 1T
+    refused 2 "at most 2.00 GiB" -p 1 -b 99999999999G
+    refused 2 "under 292 years" -p 1 -d 999999d
+    refused 2 "was given the option '-f'" -p 1 -o -f
+    refused 2 "was given the option '--'" -o -- ./app
+    refused 2 "name one process" check -p 1 -p 2
     refused 2 "from 1 to 9, such as 5, not '10'" -p 1 -l 10
     refused 2 "such as io,net" -p 1 -e io,,net
     refused 2 "auto, direct or batch, not 'fast'" -p 1 --delivery fast

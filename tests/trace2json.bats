@@ -73,6 +73,8 @@ app.trc --min-duration soon|10ms
 app.trc --from 2s --to 1s|--from 1s --to 1.5s
 app.trc -e io,,app|io,net
 app.trc --step first|such as 12
+app.trc --step 1 --step 2|--step once
+app.trc app.json|-o app.json
 app.trc --tensorboard logs -o app.json|drop -o
 app.trc --host-plane x|.xplane.pb
 EOF

@@ -3,8 +3,8 @@
 #include <zlib.h>
 
 #include "capture_format.h"
+#include "cli/commands.h"
 #include "cli/convert.h"
-#include "cli/report_command.h"
 #include "fuzz.h"
 
 static void mend_checksums(uint8_t *bytes, size_t size)

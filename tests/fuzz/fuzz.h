@@ -9,13 +9,14 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* The input as a command line would carry it. The caller frees it. */
 static inline char *fuzz_string(const uint8_t *data, size_t size)
 {
-    return memory_format("%.*s", (int)size, size ? (const char *)data : "");
+    return text_copy((struct text){(const char *)data, size});
 }
 
 /* A file that holds the input. The caller closes it. */

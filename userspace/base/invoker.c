@@ -4,6 +4,7 @@
 #include <grp.h>
 #include <pwd.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/message.h"
@@ -59,4 +60,17 @@ int invoker_become(const struct invoker *invoker)
     if (invoker->sudo && (setgid(invoker->gid) || setuid(invoker->uid)))
         return -errno;
     return 0;
+}
+
+int invoker_drop_sudo(void)
+{
+    struct invoker invoker;
+    int error = invoker_find(&invoker);
+
+    if (!error)
+        error = invoker_become(&invoker);
+    if (error)
+        message("cannot become the user who ran sudo: %s; this command needs no sudo",
+                strerror(-error));
+    return error;
 }

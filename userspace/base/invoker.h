@@ -20,3 +20,5 @@ void invoker_leave(const struct invoker *invoker);
 
 /* Gives up root for good. */
 int invoker_become(const struct invoker *invoker);
+/* Finds and becomes the user, for a command that only reads. It says what failed. */
+int invoker_drop_sudo(void);

@@ -33,11 +33,11 @@ static int add_term(struct mask *mask, struct text word)
     struct mask_term term = {.enable = word.length == 0 || word.bytes[0] != '!'};
 
     if (!term.enable)
-        word = text_trim((struct text){word.bytes + 1, word.length - 1});
+        word = text_trim(text_from(word, 1));
     if (word.length == 0 || memchr(word.bytes, '!', word.length))
         return -EINVAL;
     if (!mask_same_category(word, text_of("ALL")))
-        term.category = memory_format("%.*s", (int)word.length, word.bytes);
+        term.category = text_copy(word);
     array_push(&mask->terms, term);
     return 0;
 }

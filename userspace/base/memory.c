@@ -9,7 +9,7 @@
 void memory_exhausted(void)
 {
     message("out of memory");
-    exit(1);
+    exit(STATUS_FAILED);
 }
 
 static void *checked(void *block)

@@ -9,6 +9,9 @@
 
 #define ERASE_TO_END "\033[K"
 
+/* The terminal is the whole process's, and so is this. */
+static bool shows_live_line;
+
 /* The line goes out in one write, so that it never interleaves with a launched command's. */
 static void __attribute__((format(printf, 1, 0)))
 say(const char *format, va_list arguments, const char *ending)
@@ -20,7 +23,7 @@ say(const char *format, va_list arguments, const char *ending)
     FILE *stream = fmemopen(line, sizeof(line), "w");
     if (!stream)
         return;
-    fprintf(stream, "%s: ", program_invocation_short_name);
+    fprintf(stream, "%s%s: ", shows_live_line ? ERASE_TO_END : "", program_invocation_short_name);
     text_print(stream, text_of(raw));
     fputs(ending, stream);
     fclose(stream);
@@ -35,6 +38,7 @@ void message(const char *format, ...)
     va_start(arguments, format);
     say(format, arguments, "\n");
     va_end(arguments);
+    shows_live_line = false;
     errno = saved;
 }
 
@@ -45,12 +49,7 @@ void message_live(const char *format, ...)
     if (!isatty(STDERR_FILENO))
         return;
     va_start(arguments, format);
-    say(format, arguments, ERASE_TO_END "\r");
+    say(format, arguments, "\r");
     va_end(arguments);
-}
-
-void message_live_erase(void)
-{
-    if (isatty(STDERR_FILENO))
-        fputs(ERASE_TO_END, stderr);
+    shows_live_line = true;
 }

@@ -14,11 +14,8 @@ enum {
 /* One line: what failed, on what, and what to do. */
 void message(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* A line that the next one replaces. It is shown only on a terminal. */
+/* A line that the next message replaces. It is shown only on a terminal. */
 void message_live(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-/* Removes the live line. */
-void message_live_erase(void);
 
 /* The ending of a counted noun: "%d event%s". */
 static inline const char *plural(uint64_t count)

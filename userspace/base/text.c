@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "base/memory.h"
+
 static bool is_continuation(unsigned char byte)
 {
     return (byte & 0xc0) == 0x80;
@@ -40,10 +42,15 @@ bool text_is_utf8(struct text text)
     return text.length == 0;
 }
 
+char *text_copy(struct text text)
+{
+    return memory_format("%.*s", (int)text.length, text.length ? text.bytes : "");
+}
+
 struct text text_trim(struct text text)
 {
     while (text.length && isspace((unsigned char)text.bytes[0]))
-        text = (struct text){text.bytes + 1, text.length - 1};
+        text = text_from(text, 1);
     while (text.length && isspace((unsigned char)text.bytes[text.length - 1]))
         text.length--;
     return text;
@@ -81,8 +88,7 @@ size_t text_print(FILE *stream, struct text text)
             if (stream)
                 fwrite(bytes, 1, length, stream);
         }
-        text.bytes += length;
-        text.length -= length;
+        text = text_from(text, length);
     }
     return printed;
 }

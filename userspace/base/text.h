@@ -42,6 +42,9 @@ size_t text_character_length(struct text text);
 
 bool text_is_utf8(struct text text);
 
+/* As a C string, which a NUL in it ends. The caller frees it. */
+char *text_copy(struct text text);
+
 /* Drops the spaces at both ends. */
 struct text text_trim(struct text text);
 

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,20 +13,22 @@ struct unit {
 };
 
 static const struct unit durations[] = {
-    {"ns nsec nanosecond nanoseconds", 1},
-    {"us \u00b5s \u03bcs usec microsecond microseconds", NS_PER_US},
-    {"ms msec millisecond milliseconds", NS_PER_MS},
+    {"ns nsec nsecs nanosecond nanoseconds", 1},
+    {"us \u00b5s \u03bcs usec usecs microsecond microseconds", NS_PER_US},
+    {"ms msec msecs millisecond milliseconds", NS_PER_MS},
     {"s sec secs second seconds", NS_PER_S},
     {"min m mins minute minutes", 60 * NS_PER_S},
-    {"h hr hour hours", 3600 * NS_PER_S},
+    {"h hr hrs hour hours", 3600 * NS_PER_S},
     {"d day days", 86400 * NS_PER_S},
     {NULL, 0},
 };
 
 static const struct unit sizes[] = {
-    {"B byte bytes", 1}, {"KiB k kb", KIB},        {"MiB m mb", MIB},
-    {"GiB g gb", GIB},   {"TiB t tb", 1024 * GIB}, {NULL, 0},
+    {"B byte bytes", 1},  {"KiB k kb ki", KIB},        {"MiB m mb mi", MIB},
+    {"GiB g gb gi", GIB}, {"TiB t tb ti", 1024 * GIB}, {NULL, 0},
 };
+
+#define FINEST_DIVISOR UINT64_C(1000000000000000)
 
 /* A decimal number, as digits / divisor. */
 struct decimal {
@@ -54,10 +55,14 @@ static int take_decimal(const char **text, struct decimal *number)
             fraction = true;
             continue;
         }
-        if (++count > 19)
-            return -ERANGE;
+        count++;
+        /* Digits that fine are worth less than a nanosecond or a byte. */
+        if (number->divisor == FINEST_DIVISOR)
+            continue;
         number->digits = number->digits * 10 + (unsigned)(*at - '0');
         number->divisor *= fraction ? 10 : 1;
+        if (number->digits / number->divisor > INT64_MAX)
+            return -ERANGE;
     }
     *text = skip_spaces(at);
     return count ? 0 : -EINVAL;
@@ -84,7 +89,8 @@ static uint64_t take_unit(const char **text, const struct unit *unit)
 
 static int add_scaled(struct decimal number, uint64_t scale, uint64_t *total)
 {
-    unsigned __int128 sum = *total + number.digits * scale / number.divisor;
+    unsigned __int128 sum = *total + number.digits / number.divisor * scale +
+                            number.digits % number.divisor * scale / number.divisor;
 
     if (scale == 0)
         return -EINVAL;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/message.h"
 
@@ -37,11 +38,9 @@ static bool fill(struct capture_reader *reader, size_t size)
         reader->at = 0;
     }
     while (buffered(reader) < size && !reader->drained) {
-        ssize_t got =
-            read(reader->fd, reader->buffer + reader->filled, BUFFER_SIZE - reader->filled);
+        ssize_t got = TEMP_FAILURE_RETRY(
+            read(reader->fd, reader->buffer + reader->filled, BUFFER_SIZE - reader->filled));
 
-        if (got < 0 && errno == EINTR)
-            continue;
         if (got < 0) {
             reader->error = -errno;
             message("cannot read %s: %s", reader->name, strerror(errno));
@@ -118,7 +117,7 @@ static int refuse_contents(struct capture_reader *reader)
 
     if (length == 0)
         message("%s is empty, so nothing was recorded into it; record again", reader->name);
-    else if (memcmp(start, CAPTURE_MAGIC, length < 8 ? length : 8) == 0)
+    else if (memcmp(start, CAPTURE_MAGIC, MIN(length, strlen(CAPTURE_MAGIC))) == 0)
         message("%s was cut short before its first event; copy or record it again", reader->name);
     else if (start[0] == 0x1f && length > 1 && start[1] == 0x8b)
         message("%s is not a capture but gzip data; unpack it first with gunzip", reader->name);

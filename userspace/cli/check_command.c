@@ -1,10 +1,10 @@
-#include "cli/check_command.h"
+#include "cli/commands.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <sys/utsname.h>
 
 #include "base/message.h"
+#include "cli/command_line.h"
 #include "cli/values.h"
 #include "probes/inventory.h"
 #include "record/clock.h"
@@ -30,9 +30,13 @@ static const char help[] =
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
+    pid_t *pid = state->input;
+
+    if (key == ARGP_KEY_ARG || (key == 'p' && *pid))
+        argp_error(state, "name one process, as in: tracer check -p 1234");
     if (key != 'p')
         return ARGP_ERR_UNKNOWN;
-    *(pid_t *)state->input = value_pid(state, text);
+    *pid = value_pid(state, text);
     return 0;
 }
 
@@ -108,6 +112,15 @@ static bool check_machine(void)
     return check_kernel();
 }
 
+static bool report_closed_process(pid_t pid, int error)
+{
+    char *reason = procfs_explain(pid, error);
+
+    report(BAD, "process", "%s", reason);
+    free(reason);
+    return false;
+}
+
 static bool check_probes(const struct procfs *procfs)
 {
     struct inventory inventory = {0};
@@ -121,8 +134,7 @@ static bool check_probes(const struct procfs *procfs)
     inventory_free(&inventory);
 
     if (error)
-        return report(BAD, "process", "cannot look into %d: %s; " PROCFS_ACCESS_REMEDY, procfs->pid,
-                      strerror(-error));
+        return report_closed_process(procfs->pid, error);
     if (sites + others == 0)
         return report(BAD, "process", "no probes in %d; build it with tracer.h's macros",
                       procfs->pid);
@@ -134,10 +146,10 @@ static bool check_process(pid_t pid)
 {
     struct procfs procfs;
     long seccomp = 0;
+    int error = procfs_open(&procfs, pid);
 
-    if (procfs_open(&procfs, pid))
-        return report(BAD, "process", "no such process: %d; `pgrep NAME` finds a program's PID",
-                      pid);
+    if (error)
+        return report_closed_process(pid, error);
     bool usable = check_probes(&procfs);
     if (targets_is_taken(&procfs))
         usable = report(BAD, "process", "another tracer is recording it; stop that one first");
@@ -154,7 +166,7 @@ int check_command(int argc, char **argv)
     const struct argp argp = {option_table, parse_option, .doc = help};
     pid_t pid = 0;
 
-    argp_parse(&argp, argc, argv, 0, NULL, &pid);
+    command_line_parse(&argp, argc, argv, 0, &pid);
     bool usable = check_machine();
     if (pid && procfs_is_ours())
         usable &= check_process(pid);

@@ -203,11 +203,6 @@ int convert_run(struct convert_request *request)
     return error;
 }
 
-bool convert_knows(const char *output_name)
-{
-    return format_of_path(output_name) != NULL;
-}
-
 int convert_capture(const char *capture_path, const char *output_path)
 {
     char *captures[] = {(char *)capture_path};
@@ -216,8 +211,5 @@ int convert_capture(const char *capture_path, const char *output_path)
                                       .format = format_of_path(output_path),
                                       .output = output_path};
 
-    if (request.format)
-        return convert_run(&request);
-    message("%s names no format; end it in " FORMAT_ENDINGS, output_path);
-    return -EINVAL;
+    return convert_run(&request);
 }

@@ -2,8 +2,6 @@
  * It is the whole of trace2json, and the last step of `tracer -o x.json`. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "export/format.h"
 
 struct convert_request {
@@ -16,9 +14,7 @@ struct convert_request {
     const char *host_plane;
 };
 
-/* Whether the name's ending, in any letter case, names a format. */
-bool convert_knows(const char *output_name);
-
 /* Both return a negative errno, having said what failed; an existing output is then unchanged. */
 int convert_run(struct convert_request *request);
+/* `output_path` must name a format. */
 int convert_capture(const char *capture_path, const char *output_path);

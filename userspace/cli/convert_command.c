@@ -1,4 +1,4 @@
-#include "cli/convert_command.h"
+#include "cli/commands.h"
 
 #include <strings.h>
 
@@ -7,6 +7,8 @@
 #include "cli/filter_options.h"
 #include "cli/values.h"
 #include "export/output.h"
+
+#define FORMAT_NAMES "json, json.gz, pftrace, xplane, csv or folded"
 
 enum {
     OPTION_FORMAT = 0x100,
@@ -19,8 +21,7 @@ static const struct argp_option options[] = {
      "Its ending picks the format: " FORMAT_ENDINGS
      ". The default is the capture's name with .json",
      0},
-    {"format", OPTION_FORMAT, "FORMAT", 0,
-     "json, json.gz, pftrace, xplane, csv or folded, whatever OUT's ending", 0},
+    {"format", OPTION_FORMAT, "FORMAT", 0, FORMAT_NAMES ", whatever OUT's ending", 0},
     {"tensorboard", OPTION_TENSORBOARD, "DIR", 0,
      "Write an XPlane where TensorBoard and XProf look for it under DIR", 0},
     {"host-plane", OPTION_HOST_PLANE, "NAME", 0,
@@ -45,7 +46,10 @@ static void choose_format(struct argp_state *state, struct convert_request *requ
 {
     const struct format *xplane = format_named("xplane");
     const char *output = request->output;
+    const char *last = request->captures[request->capture_count - 1];
 
+    if (!output && request->capture_count > 1 && format_of_path(last))
+        argp_error(state, "the output goes after -o: -o %s", last);
     if (request->tensorboard && (output || (request->format && request->format != xplane)))
         argp_error(state, "--tensorboard chooses the file and its format; drop -o and --format");
     if (request->tensorboard)
@@ -76,9 +80,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     case OPTION_FORMAT:
         request->format = format_named(text);
         if (!request->format)
-            argp_error(state,
-                       "--format takes json, json.gz, pftrace, xplane, csv or folded, not '%s'",
-                       text);
+            argp_error(state, "--format takes " FORMAT_NAMES ", not '%s'", text);
         return 0;
     case OPTION_TENSORBOARD:
         request->tensorboard = value_name(state, "--tensorboard", text);

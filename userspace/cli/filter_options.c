@@ -5,6 +5,7 @@
 
 #include "base/invoker.h"
 #include "base/message.h"
+#include "cli/command_line.h"
 #include "cli/values.h"
 
 enum {
@@ -60,6 +61,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         filter->name = text;
         return 0;
     case OPTION_STEP:
+        if (filter->has_step)
+            argp_error(state, "give --step once; --from and --to cut out several steps");
         filter->step = parse_step(state, text);
         filter->has_step = true;
         return 0;
@@ -79,22 +82,10 @@ const struct argp_child filter_options[] = {{&parser, 0, "Filters:", 2}, {0}};
 
 int filter_options_start(const struct argp *argp, int argc, char **argv, void *input)
 {
-    struct invoker invoker;
-
-    argp_err_exit_status = STATUS_USAGE;
-    int error = -argp_parse(argp, argc, argv, 0, NULL, input);
-    if (error)
-        return error;
-
+    command_line_parse(argp, argc, argv, 0, input);
     /* A file size limit is then a failed write, which gets a message. */
     signal(SIGXFSZ, SIG_IGN);
-    error = invoker_find(&invoker);
-    if (!error)
-        error = invoker_become(&invoker);
-    if (error)
-        message("cannot become the user who ran sudo: %s; reading a capture needs no sudo",
-                strerror(-error));
-    return error;
+    return invoker_drop_sudo();
 }
 
 void filter_options_warn(const struct timeline_filter *filter)

@@ -1,4 +1,4 @@
-#include "cli/list_command.h"
+#include "cli/commands.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/invoker.h"
 #include "base/message.h"
+#include "cli/command_line.h"
 #include "cli/values.h"
 #include "probes/inventory.h"
 
@@ -52,13 +53,12 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 
 static int read_file(struct inventory *inventory, const char *path)
 {
-    struct invoker invoker;
-    int error = invoker_find(&invoker);
+    int error = invoker_drop_sudo();
 
-    if (!error)
-        error = invoker_become(&invoker);
-    int located = error ? error : open(path, O_PATH | O_CLOEXEC);
-    int fd = error ? error : located < 0 ? -errno : file_reopen_regular(located, O_RDONLY);
+    if (error)
+        return error;
+    int located = open(path, O_PATH | O_CLOEXEC);
+    int fd = located < 0 ? -errno : file_reopen_regular(located, O_RDONLY);
     error = fd < 0 ? fd : inventory_add_file(inventory, fd, path);
 
     if (error == -ENOEXEC)
@@ -146,7 +146,7 @@ int list_command(int argc, char **argv)
     struct request request = {0};
     struct inventory inventory = {0};
 
-    argp_parse(&argp, argc, argv, 0, NULL, &request);
+    command_line_parse(&argp, argc, argv, 0, &request);
     int error =
         request.path ? read_file(&inventory, request.path) : read_process(&inventory, request.pid);
     inventory_sort(&inventory);

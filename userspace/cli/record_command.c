@@ -1,4 +1,4 @@
-#include "cli/record_command.h"
+#include "cli/commands.h"
 
 #include <errno.h>
 #include <fcntl.h>

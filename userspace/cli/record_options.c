@@ -1,6 +1,7 @@
 #include "cli/record_options.h"
 
 #include "base/units.h"
+#include "cli/command_line.h"
 #include "cli/convert.h"
 #include "cli/flight_options.h"
 #include "cli/values.h"
@@ -124,8 +125,8 @@ static void take_command(struct argp_state *state, struct record_options *option
         argp_error(state, "process ids go after -p, with commas between them: -p %s", word);
     else
         argp_error(state,
-                   "'%s' is none of list, check, convert, report and diff; to run it, write: "
-                   "tracer -- %s",
+                   "'%s' is out of place: only list, check, convert, report or diff may come "
+                   "first; to run it, write: tracer -- %s",
                    word, word);
 }
 
@@ -144,7 +145,7 @@ static void finish(struct argp_state *state, struct record_options *options)
             state,
             "--stacks gives the stacks of waits, which --no-sched leaves out; drop one of them");
     options->follow |= options->command != NULL;
-    options->output_converted = options->output && convert_knows(options->output);
+    options->output_converted = options->output && format_of_path(options->output);
     if (!options->max_size)
         options->max_size = options->flight.window ? DEFAULT_FLIGHT_SIZE : DEFAULT_MAX_SIZE;
     if (!options->directory)
@@ -229,7 +230,7 @@ void record_options_parse(struct record_options *options, int argc, char **argv)
         .ring_size = DEFAULT_RING,
         .convert = convert_capture,
     };
-    argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, options);
+    command_line_parse(&argp, argc, argv, ARGP_IN_ORDER, options);
 }
 
 void record_options_free(struct record_options *options)

@@ -51,7 +51,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         request->style = style;
         return 0;
     case ARGP_KEY_END:
-        return request->has_keys ? 0 : -grouping_parse(&request->grouping, "name");
+        if (!request->has_keys)
+            grouping_parse(&request->grouping, "name");
+        return 0;
     default:
         return ARGP_ERR_UNKNOWN;
     }

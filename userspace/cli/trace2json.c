@@ -3,7 +3,7 @@
 #include <argp.h>
 
 #include "base/version.h"
-#include "cli/convert_command.h"
+#include "cli/commands.h"
 
 const char *argp_program_version = "trace2json " TRACER_RELEASE;
 

@@ -4,14 +4,8 @@
 #include <strings.h>
 
 #include "base/memory.h"
-#include "base/message.h"
 #include "base/version.h"
-#include "cli/check_command.h"
-#include "cli/convert_command.h"
-#include "cli/diff_command.h"
-#include "cli/list_command.h"
-#include "cli/record_command.h"
-#include "cli/report_command.h"
+#include "cli/commands.h"
 
 const char *argp_program_version = "tracer " TRACER_RELEASE;
 
@@ -27,7 +21,6 @@ int main(int argc, char **argv)
         {"diff", "tracer diff", diff_command},
     };
 
-    argp_err_exit_status = STATUS_USAGE;
     for (size_t i = 0; argc > 1 && i < COUNT_OF(commands); i++) {
         if (strcasecmp(argv[1], commands[i].word) == 0) {
             argv[1] = commands[i].title;

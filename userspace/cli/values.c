@@ -1,5 +1,6 @@
 #include "cli/values.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 
@@ -8,8 +9,11 @@
 uint64_t value_time(struct argp_state *state, const char *option, const char *text)
 {
     uint64_t ns;
+    int error = units_parse_duration(text, &ns);
 
-    if (units_parse_duration(text, &ns))
+    if (error == -ERANGE)
+        argp_error(state, "%s must be under 292 years, not '%s'", option, text);
+    if (error)
         argp_error(state, "%s takes a time with its unit, such as 10ms, 2s or 1m, not '%s'", option,
                    text);
     return ns;
@@ -29,8 +33,11 @@ uint64_t value_size(struct argp_state *state, const char *option, const char *te
                     uint64_t most)
 {
     uint64_t size;
+    int error = units_parse_size(text, &size);
 
-    if (units_parse_size(text, &size))
+    if (error == -ERANGE)
+        size = UINT64_MAX;
+    else if (error)
         argp_error(state, "%s takes a size, such as 64K, 64M or 1G, not '%s'", option, text);
     if (size < least || size > most)
         argp_error(state, "%s must be at %s %s, not '%s'", option, size < least ? "least" : "most",
@@ -52,6 +59,11 @@ const char *value_name(struct argp_state *state, const char *option, const char 
 {
     if (!*text)
         argp_error(state, "%s needs a name, and was given an empty one", option);
+    if (text[0] == '-' && text[1] && !strpbrk(text, "./"))
+        argp_error(
+            state,
+            "%s needs a name, and was given the option '%s'; if that is the name, write ./%s",
+            option, text, text);
     return text;
 }
 

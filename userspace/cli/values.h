@@ -16,7 +16,7 @@ uint64_t value_size(struct argp_state *state, const char *option, const char *te
                     uint64_t most);
 /* From 1 to `most`. */
 uint64_t value_count(struct argp_state *state, const char *option, const char *text, uint64_t most);
-/* Any text but the empty one. */
+/* Not empty, and not the next option, as in `-o -- app`. */
 const char *value_name(struct argp_state *state, const char *option, const char *text);
 
 /* Of -p. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/compare.h"
 #include "base/units.h"
 
 #ifdef __x86_64__
@@ -201,7 +202,7 @@ int64_t image_read_string(const struct image *image, uint64_t address, char *buf
 
     for (size_t length = 0; segment && length < MAX_STRING; length += sizeof(piece)) {
         uint64_t left = segment->p_vaddr + segment->p_filesz - (address + length);
-        size_t count = left < sizeof(piece) ? left : sizeof(piece);
+        size_t count = MIN(left, sizeof(piece));
 
         if (image_read(image, address + length, piece, count))
             break;

@@ -84,6 +84,7 @@ static void add_mapping(void *context, const struct procfs_mapping *mapping)
         inventory_add_file(search->inventory, fd, mapping->path);
         close(fd);
     } else if (fd != -ENOEXEC) {
+        search->inventory->complaints += sites_complain(&(struct sites){0}, fd, mapping->path);
         search->error = fd;
     }
 }

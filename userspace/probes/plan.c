@@ -1,8 +1,8 @@
 #include "probes/plan.h"
 
-#include <sys/param.h>
 #include <unistd.h>
 
+#include "base/compare.h"
 #include "base/message.h"
 #include "probes/symbols.h"
 
@@ -223,9 +223,8 @@ static int compare_sites(const void *first, const void *second)
     const struct plan_site *a = first;
     const struct plan_site *b = second;
 
-    if (a->offset != b->offset)
-        return a->offset < b->offset ? -1 : 1;
-    return compare_probes(a->probe, b->probe);
+    return a->offset != b->offset ? COMPARE(a->offset, b->offset)
+                                  : compare_probes(a->probe, b->probe);
 }
 
 /* Inlining repeats a note, and a linker may fold two functions with different probes into one. */

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/message.h"
 
 enum {
@@ -30,20 +31,36 @@ static int open_directory(pid_t pid)
     return directory >= 0 ? directory : errno == ENOENT ? -ESRCH : -errno;
 }
 
-/* The text after "KEY:" in a status file. */
+/* Takes `fd`. NULL if that is negative. */
+static FILE *stream_of(int fd)
+{
+    FILE *stream = fd < 0 ? NULL : fdopen(fd, "r");
+
+    if (!stream && fd >= 0)
+        memory_exhausted();
+    return stream;
+}
+
+/* The text after "KEY:" in a status file. A user's groups can make the file of any length. */
 static int read_status(int directory, const char *path, const char *key, char *value, size_t size)
 {
-    char status[8192];
-    char wanted[SHORT_PATH];
+    FILE *status = stream_of(openat(directory, path, O_RDONLY | O_CLOEXEC));
+    size_t length = strlen(key);
+    char *line = NULL;
+    size_t capacity = 0;
+    bool found = false;
 
-    if (file_read_text(directory, path, status, sizeof(status)) < 0)
+    if (!status)
         return -ESRCH;
-    snprintf(wanted, sizeof(wanted), "\n%s:\t", key);
-    const char *found = strstr(status, wanted);
-    if (!found)
-        return -ENOENT;
-    snprintf(value, size, "%s", found + strlen(wanted));
-    return 0;
+    while (!found && getline(&line, &capacity, status) > 0)
+        found = strncmp(line, key, length) == 0 && line[length] == ':';
+    if (found)
+        snprintf(value, size, "%s", line + length + strspn(line + length, ":\t"));
+
+    int error = found ? 0 : ferror(status) ? -ESRCH : -ENOENT;
+    free(line);
+    fclose(status);
+    return error;
 }
 
 int procfs_status(const struct procfs *procfs, const char *key, long *value)
@@ -88,12 +105,22 @@ bool procfs_is_ours(void)
            ids[strcspn(ids, "\t\n")] == '\n';
 }
 
-void procfs_complain(pid_t pid, int error)
+char *procfs_explain(pid_t pid, int error)
 {
     if (error == -ESRCH)
-        message("no such process: %d is not running; `pgrep NAME` finds a program's PID", pid);
-    else
-        message("cannot look into process %d: %s; " PROCFS_ACCESS_REMEDY, pid, strerror(-error));
+        return memory_format(
+            "no such process: %d is not running; `pgrep NAME` finds a program's PID", pid);
+    return memory_format("cannot look into process %d: %s; run as root, with sudo: another user's "
+                         "process takes CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH",
+                         pid, strerror(-error));
+}
+
+void procfs_complain(pid_t pid, int error)
+{
+    char *reason = procfs_explain(pid, error);
+
+    message("%s", reason);
+    free(reason);
 }
 
 /* A field of a stat file's text, numbered as in proc(5), from the third on; 0 if there is none. */
@@ -222,16 +249,12 @@ int procfs_each_mapping(const struct procfs *procfs,
                         void *context)
 {
     int fd = procfs_open_entry(procfs, "maps", O_RDONLY);
-    if (fd < 0)
-        return fd;
-    FILE *maps = fdopen(fd, "r");
-    if (!maps) {
-        close(fd);
-        return -ENOMEM;
-    }
-
+    FILE *maps = stream_of(fd);
     char *line = NULL;
     size_t capacity = 0;
+
+    if (!maps)
+        return fd;
     while (getline(&line, &capacity, maps) > 0 && strchr(line, '\n')) {
         struct procfs_mapping mapping = parse_mapping(line);
 

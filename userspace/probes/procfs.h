@@ -7,8 +7,6 @@
 #include <sys/types.h>
 
 #define PROCFS_ANONYMOUS_PATH "/dev/zero (deleted)" /* of shared anonymous memory */
-#define PROCFS_ACCESS_REMEDY \
-    "run as root, with sudo: another user's process takes CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH"
 #define PROCFS_FOREIGN \
     "/proc is not that of this PID namespace; mount one that is, as `unshare --mount-proc` does"
 
@@ -35,7 +33,9 @@ bool procfs_is_ours(void);
 /* -ESRCH if there is no such process. A thread's id stands for its process. */
 int procfs_open(struct procfs *procfs, pid_t pid);
 void procfs_close(struct procfs *procfs);
-/* Says why a process that the user named cannot be looked into. */
+/* Why a process that the user named cannot be looked into. The caller frees it. */
+char *procfs_explain(pid_t pid, int error);
+/* Says that. */
 void procfs_complain(pid_t pid, int error);
 
 /* The main thread, or if that has exited another; -ESRCH if none is left. What has to do with the

@@ -60,11 +60,6 @@ static struct text read_word(struct parser *parser, const char *also)
     return text_of("");
 }
 
-static char *copy_of(struct text word)
-{
-    return memory_format("%.*s", (int)word.length, word.bytes);
-}
-
 static bool is_word(struct text word, const char *other)
 {
     return word.length == strlen(other) && strncasecmp(word.bytes, other, word.length) == 0;
@@ -116,7 +111,7 @@ static void read_argument(struct parser *parser, struct spec_probe *probe)
     if (probe->arguments.count == USDT_MAX_OPERANDS)
         complain(parser, "a probe has at most 12 arguments");
     if (name.length && !is_word(name, "_"))
-        argument.name = copy_of(name);
+        argument.name = text_copy(name);
     array_push(&probe->arguments, argument);
 }
 
@@ -207,12 +202,12 @@ static const char *add_preset(struct specs *specs, const char *name)
 const char *specs_parse(struct specs *specs, const char *text)
 {
     struct parser parser = {.at = text};
-    char *provider = copy_of(read_pattern(&parser));
+    char *provider = text_copy(read_pattern(&parser));
     const char *complaint;
 
     if (*provider && accept(&parser, ":"))
         return add_spec(specs, parser,
-                        (struct spec){copy_of(text_trim(text_of(text))), .provider = provider});
+                        (struct spec){text_copy(text_trim(text_of(text))), .provider = provider});
     if (parser.complaint)
         complaint = parser.complaint;
     else if (!*provider)

@@ -44,7 +44,6 @@ static void tell_of_sandbox(struct progress *progress, const struct session *ses
     uint64_t pid = session->kernel.counters->sandboxed;
 
     if (pid && !progress->told_of_sandbox) {
-        message_live_erase();
         message("delivery stays direct in process %" PRIu64 ": its seccomp filter might punish "
                 "the system calls that batching makes",
                 pid);

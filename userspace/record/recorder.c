@@ -239,7 +239,6 @@ static int run(struct recorder *recorder)
     session_finish(session, stop);
     close(recorder->epoll);
 
-    message_live_erase();
     int status = explain_stop(session);
     if (!selection_check_at_end(&session->modules) && !session->launch)
         status = STATUS_FAILED;

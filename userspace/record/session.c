@@ -197,7 +197,6 @@ void session_hand_over(struct session *session)
     int error = store->regular ? store_check_directory(store) : 0;
     uint64_t now = clock_now();
 
-    message_live_erase();
     if (!store->regular || error) {
         message("SIGUSR1 cannot make a numbered file beside %s: %s; carrying on", store->path,
                 error ? strerror(-error) : "it is no regular file");

@@ -175,14 +175,12 @@ static void tell_of_limits(struct flight *flight)
     const struct tracker *tracker = &history->tracker;
 
     if (history->held && !flight->told_of_cap) {
-        message_live_erase();
         message("warning: at this rate --max-size %s holds only the last %s; raise it, or record "
                 "less with -e or -l",
                 units_size(history->max_size).text, units_duration(history->held).text);
         flight->told_of_cap = true;
     }
     if (tracker->evicted && !flight->told_of_leak) {
-        message_live_erase();
         message("warning: too many regions are open to keep them all, so snapshots lack the oldest "
                 "of '%s'; is a TRACER_END missing?",
                 tracker->sites.items[tracker->fullest_site].name ?: "");

@@ -149,7 +149,6 @@ void shelf_add(struct shelf *shelf, struct history *history, const struct snapsh
                const char *occasion)
 {
     *shelf->written = (struct shelved){.failed = true};
-    message_live_erase();
     shelf->writer = fork();
     if (shelf->writer == 0) {
         /* The probes must go when the tracer does, and the ring must have the CPU first. */

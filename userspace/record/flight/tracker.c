@@ -86,11 +86,6 @@ void tracker_init(struct tracker *tracker, size_t max_size, const struct tracker
     make_room_for_site(tracker, 0);
 }
 
-static char *copy_text(struct text text)
-{
-    return memory_format("%.*s", (int)text.length, text.bytes);
-}
-
 static void define_site(struct tracker *tracker, const struct capture_site *definition)
 {
     make_room_for_site(tracker, definition->id);
@@ -99,9 +94,9 @@ static void define_site(struct tracker *tracker, const struct capture_site *defi
     if (site->name)
         return;
     site->kind = definition->kind;
-    site->category = copy_text(definition->category);
-    site->name = copy_text(definition->name);
-    site->pair = copy_text(definition->pair);
+    site->category = text_copy(definition->category);
+    site->name = text_copy(definition->name);
+    site->pair = text_copy(definition->pair);
     for (uint32_t i = 0; i < definition->field_count; i++) {
         enum tracer_role role = definition->fields[i].role;
 
