@@ -264,6 +264,25 @@ EOF
     same "$(jq -sc 'map(.stats | ._p // ._c // empty) | [length, (unique | length)]' events)" '[3,1]'
 }
 
+@test "an XPlane has each stat once on an event, and one id for its name" {
+    awk 'BEGIN { for (i = 1; i <= 3000; i++) for (again = 0; again < 2; again++)
+                     printf "%d instant app filler text=%01000dx @step=1\n", i, i
+                 print "5000 instant app own @packed=own#_r=1,step_num=7,_pt=3,_p=9# @out=1"
+                 print "6000 instant app taker @in=1" }' | convert xplane.pb
+    same "$(grep -aoF step_num t.xplane.pb | wc -l)" 1
+
+    need_xla
+    same "$(xplane-dump t.xplane.pb | jq -cS 'select(.type == "event" and .name == "own") | .stats')" \
+        '{"_p":9,"_pt":3,"_r":1,"step":7,"step_num":7}'
+}
+
+@test "every event of a .pftrace says that it needs its sequence's state" {
+    make_capture bulk 100 >t.trc
+    trace2json t.trc -o t.pftrace
+    # Sequence 2 (field 10), SEQ_NEEDS_INCREMENTAL_STATE (field 13), then the event (field 11).
+    same "$(od -An -v -tx1 t.pftrace | tr -d '\n' | grep -o '50 02 68 02 5a' | wc -l)" 200
+}
+
 @test "--tensorboard writes where XProf looks, whatever the host calls itself" {
     need_xla
     printf '%s\n' "opening unix=1700000000000000000 host=../a/b" "10 instant app mark" | convert

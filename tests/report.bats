@@ -139,6 +139,36 @@ EOF
     [[ $output == *work* && $output != *CPU* ]]
 }
 
+@test "a capture without scheduler records stays unknown when merged with one that has them" {
+    printf '%s\n' "opening recording=2 sched=0" "10 scope 1 app blind" "20 end 1" |
+        make_capture >blind.trc
+    same "$(rows '.name, .on_cpu_ns' app.trc blind.trc --name '[bp]*')" <<'EOF'
+["parse",2000000]
+["blind",null]
+EOF
+}
+
+@test "a span that does not nest, but stays on its thread, has the scheduler's times" {
+    make_capture >overlap.trc <<'EOF'
+0 begin 1 app first
+10 begin 2 app second
+20 end 1
+30 wait 50 55 sleeping
+100 end 2
+EOF
+    same "$(rows '.on_cpu_ns, .runnable_ns, .blocked_ns' overlap.trc --name second)" '[65,5,20]'
+}
+
+@test "--slowest names the slow child, however many others came before it" {
+    for others in 20 200; do
+        awk -v others=$others 'BEGIN { print "0 scope 1000 app request"
+            for (i = 1; i <= others; i++) printf "%d scope %d app s%d\n%d end %d\n", 10 * i, i, i, 10 * i + 1, i
+            print "5000 scope 999 app culprit\n9000 end 999\n10000 end 1000" }' | make_capture >many.trc
+        same "$(rows '.children | length, .[0].name, .[-1].name, (map(.total_ns) | add)' \
+            many.trc --slowest 1)" "[17,\"culprit\",\"(other)\",$((4000 + others))]"
+    done
+}
+
 @test "a program's text cannot drive the terminal or a spreadsheet" {
     printf '%s\n' "10 scope 1 app =%1b[2J k%07=%c2%9b" "90 end 1" | make_capture >odd.trc
     has "$(tracer report odd.trc)" '=\x1b[2J'

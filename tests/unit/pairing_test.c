@@ -275,11 +275,11 @@ TEST(text_is_made_valid_and_cuts_are_marked)
 TEST(packed_names_become_arguments)
 {
     assert_drawn(
-        "10 instant c x @packed=op#a=-1,b=18446744073709551615,c=0.5,d=[1,2],e=0x10,f=it's,g#\n"
+        "10 instant c x @packed=op#a=-1,b=18446744073709551615,c=0.5,d=[1,2],e=0X10,f=it's,g#\n"
         "20 instant c x @packed=not#packed\n"
         "30 scope 1 c x @packed=train#step_num=4#\n"
         "40 end 1 @packed=#loss=2#\n",
-        "main: !op 10+0 a=-1 b=18446744073709551615 c=0.50 d='[1,2]' e='0x10' f='it's' g=''\n"
+        "main: !op 10+0 a=-1 b=18446744073709551615 c=0.50 d='[1,2]' e='0X10' f='it's' g=''\n"
         "main: !not#packed 20+0\n"
         "main: train 30+10 step_num=4 loss=2 step=4\n");
 }

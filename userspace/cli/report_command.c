@@ -80,7 +80,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 static int print_slowest(struct report *report)
 {
     char *converter = shell_converter_command(report->captures, report->capture_count);
-    const struct casebook casebook = {&report->slowest, report->summary, converter};
+    const struct casebook casebook = {&report->slowest, converter};
     int error = 0;
 
     slowest_sort(&report->slowest);

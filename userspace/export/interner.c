@@ -40,6 +40,12 @@ void interner_destroy(struct interner *interner)
     free(interner);
 }
 
+bool interner_is_half_full(const struct interner *interner)
+{
+    return interner->arena_used > interner->arena_size / 2 ||
+           interner->entry_count > interner->slot_mask / 4;
+}
+
 static uint64_t mix(uint64_t hash, uint64_t word)
 {
     hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);

@@ -36,6 +36,8 @@ void interner_destroy(struct interner *interner);
 
 struct interned interner_find_text(struct interner *interner, uint64_t scope, struct text text);
 
+bool interner_is_half_full(const struct interner *interner);
+
 /* Gives id 0, and keeps nothing, unless the text was also asked for lately. */
 struct interned interner_find_repeated(struct interner *interner, uint64_t scope, struct text text);
 

@@ -264,8 +264,7 @@ static void add_counter(struct perfetto *perfetto, struct sequence *sequence,
     if (value.type == TIMELINE_ARG_FLOAT)
         at = proto_put_fixed(at, EVENT_COUNTER_DOUBLE, value.as_unsigned);
     else
-        at = proto_put_integer(at, EVENT_COUNTER_INT,
-                               value.type == TIMELINE_ARG_TEXT ? 0 : value.as_unsigned);
+        at = proto_put_integer(at, EVENT_COUNTER_INT, value.as_unsigned);
     end_event(perfetto, &packet, at);
 }
 
@@ -328,6 +327,8 @@ static void add_metadata(struct sink *sink, const struct timeline_summary *summa
 {
     const struct timeline_arg rows[] = {
         args_unsigned("lost_events", summary->lost_events),
+        args_unsigned("lost_sched_records", summary->lost_waits),
+        args_unsigned("unmatched_ends", summary->unmatched_ends),
         args_bool("complete", summary->complete),
         args_unsigned("start_unix_ns", summary->start_unix_ns),
         args_unsigned("start_monotonic_ns", summary->start_monotonic_ns),

@@ -144,9 +144,9 @@ uint64_t perfetto_tracks_find(struct perfetto_tracks *tracks, const struct timel
     if (uuid)
         return uuid;
     uuid = describe_named(tracks, item);
-    if (named && (named->lanes.heap.count == 0 || tracks->named_size <= NAMED_LIMIT)) {
+    if (named && (!heap_top(&named->lanes.by_end) || tracks->named_size <= NAMED_LIMIT)) {
         lanes_add(&named->lanes, uuid, end);
-        tracks->named_size += sizeof(struct lane);
+        tracks->named_size += sizeof(struct heap_item);
     }
     return uuid;
 }

@@ -6,7 +6,7 @@
 #include "export/json.h"
 
 struct regions {
-    struct exporter_job job;
+    struct sink *sink;
     struct buffer args;
 };
 
@@ -14,11 +14,10 @@ static const struct timeline_group blank_group;
 static const struct timeline_track blank_track = {.group = &blank_group};
 const struct timeline_item regions_blank = {.track = &blank_track};
 
-void regions_describe(const struct timeline_summary *summary, const struct timeline_item *item,
-                      struct timeline_arg fields[REGIONS_FIELDS])
+void regions_describe(const struct timeline_item *item, struct timeline_arg fields[REGIONS_FIELDS])
 {
     const struct timeline_track *track = item->track;
-    bool scheduled = timeline_is_scheduled(summary, item);
+    bool scheduled = item->is_scheduled;
 
     *fields++ = args_text("name", item->name.text);
     *fields++ = args_text("category", item->category.text);
@@ -45,16 +44,16 @@ static void write_row(struct regions *regions, const struct timeline_item *item,
     char *args = buffer_reserve(&regions->args, json_object_bound(item->args, item->arg_count));
     char *end = json_put_object(args, item->args, item->arg_count);
 
-    regions_describe(regions->job.summary, item, fields);
+    regions_describe(item, fields);
     fields[REGIONS_FIELDS] = args_text("args", (struct text){args, (size_t)(end - args)});
-    write(regions->job.sink, fields, COUNT_OF(fields));
+    write(regions->sink, fields, COUNT_OF(fields));
 }
 
 static void *regions_open(const struct exporter_job *job)
 {
     struct regions *regions = memory_zeroed(1, sizeof(*regions));
 
-    regions->job = *job;
+    regions->sink = job->sink;
     write_row(regions, &regions_blank, csv_write_keys);
     return regions;
 }

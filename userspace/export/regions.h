@@ -11,5 +11,4 @@ enum {
 /* Describe this one to learn the keys. */
 extern const struct timeline_item regions_blank;
 
-void regions_describe(const struct timeline_summary *summary, const struct timeline_item *item,
-                      struct timeline_arg fields[REGIONS_FIELDS]);
+void regions_describe(const struct timeline_item *item, struct timeline_arg fields[REGIONS_FIELDS]);

@@ -101,11 +101,14 @@ static uint64_t event_id(struct xplane *xplane, uint32_t plane, const struct tim
     return event.id;
 }
 
-/* A string that repeats is stored once, as the name of a stat. */
+/* A string that repeats is stored once, as the name of a stat. Readers find a stat by the one id of
+ * its name, so strings must not crowd the interner into forgetting those. */
 static char *put_string(struct xplane *xplane, uint32_t plane, char *at, struct text text)
 {
-    struct interned string = interner_find_repeated(xplane->stats, plane, text);
+    struct interned string = {0};
 
+    if (!interner_is_half_full(xplane->stats))
+        string = interner_find_repeated(xplane->stats, plane, text);
     if (string.is_new)
         define(xplane, plane, XPLANE_STAT_METADATA, string.id, text, 0, 0);
     return string.id ? proto_put_integer(at, XSTAT_REFERENCE, string.id)
@@ -136,26 +139,30 @@ static char *put_value(struct xplane *xplane, uint32_t plane, char *at,
     return at;
 }
 
-static char *put_own_stat(struct xplane *xplane, uint32_t plane, char *at, const char *name,
-                          uint64_t value)
+/* An event may have each stat only once, and code from XLA sets these itself. */
+static char *put_own_stat(struct xplane *xplane, char *at, const struct timeline_item *item,
+                          const char *name, uint64_t value)
 {
+    uint32_t plane = xplane->tracks[item->track->index].plane;
+
+    if (args_find(item, text_of(name)))
+        return at;
     return put_integer_stat(at, XEVENT_STATS, own_stat_id(xplane, plane, name), XSTAT_INT64, value);
 }
 
 /* An event has one id as a producer and one as a consumer, each with a type: 0 is "generic". */
-static char *put_flows(struct xplane *xplane, uint32_t plane, char *at,
-                       const struct timeline_item *item)
+static char *put_flows(struct xplane *xplane, char *at, const struct timeline_item *item)
 {
     bool seen[2] = {false, false};
 
     for (uint32_t i = 0; i < item->flow_count; i++) {
         const struct timeline_flow *flow = &item->flows[i];
 
-        if (seen[flow->is_source])
+        if (seen[flow->is_source] || args_find(item, text_of(flow->is_source ? "_p" : "_c")))
             continue;
         seen[flow->is_source] = true;
-        at = put_own_stat(xplane, plane, at, flow->is_source ? "_pt" : "_ct", 0);
-        at = put_own_stat(xplane, plane, at, flow->is_source ? "_p" : "_c", flow->origin + 1);
+        at = put_own_stat(xplane, at, item, flow->is_source ? "_pt" : "_ct", 0);
+        at = put_own_stat(xplane, at, item, flow->is_source ? "_p" : "_c", flow->origin + 1);
     }
     return at;
 }
@@ -172,11 +179,10 @@ static char *put_stats(struct xplane *xplane, uint32_t plane, char *at,
         at = proto_end(stat, put_value(xplane, plane, at, &item->args[i]));
     }
     if (item->is_step && item->kind != TIMELINE_COUNTER) {
-        at = put_own_stat(xplane, plane, at, "_r", 1);
-        if (!args_find(item, text_of("step_num")))
-            at = put_own_stat(xplane, plane, at, "step_num", (uint64_t)item->step);
+        at = put_own_stat(xplane, at, item, "_r", 1);
+        at = put_own_stat(xplane, at, item, "step_num", (uint64_t)item->step);
     }
-    return item->flow_count ? put_flows(xplane, plane, at, item) : at;
+    return item->flow_count ? put_flows(xplane, at, item) : at;
 }
 
 static uint32_t add_line(struct xplane *xplane, const struct timeline_track *track, uint32_t id,

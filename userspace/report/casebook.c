@@ -66,13 +66,13 @@ static void print_heading(const struct timeline_item *item, size_t rank)
     text_print(stdout, item->track->group->name);
 }
 
-static void print_time(const struct casebook *casebook, const struct slowest_region *region)
+static void print_time(const struct slowest_region *region)
 {
     const struct timeline_item *item = region->item;
 
     if (item->has_queue)
         printf(LABEL "%s before it began", "queued", units_duration(item->queue_ns).text);
-    if (timeline_is_scheduled(casebook->summary, item))
+    if (item->is_scheduled)
         printf(LABEL "%s on CPU, %s runnable, %s blocked", "time",
                units_duration(timeline_on_cpu_ns(item)).text,
                units_duration(item->runnable_ns).text, units_duration(item->blocked_ns).text);
@@ -104,7 +104,7 @@ void casebook_print(const struct casebook *casebook)
             putchar('\n');
         print_heading(region->item, i + 1);
         print_args(region->item, "args");
-        print_time(casebook, region);
+        print_time(region);
         printf(LABEL "%s\n", "trace", command);
         free(command);
     }
@@ -171,7 +171,7 @@ static void list_region(const struct casebook *casebook, struct listing *listing
     struct nested nested[3] = {0};
     size_t count = REGIONS_FIELDS;
 
-    regions_describe(casebook->summary, item, fields);
+    regions_describe(item, fields);
     nest_parts(&nested[0], region);
     nest_waits(&nested[1], region);
     nest(&nested[2], "", item->args, item->arg_count);

@@ -7,7 +7,6 @@
 
 struct casebook {
     const struct slowest *slowest; /* sorted */
-    const struct timeline_summary *summary;
     const char *converter; /* the start of the command: trace2json and the captures, for a shell */
 };
 

@@ -3,7 +3,9 @@
 #include "base/compare.h"
 #include "export/copy.h"
 
-#define OTHER_PARTS "(other)"
+enum {
+    MAX_PARTS = 4 * SLOWEST_PARTS /* that are told apart while a region is open */
+};
 
 static void free_region(struct slowest_region *region)
 {
@@ -26,29 +28,45 @@ void slowest_open(struct slowest *slowest, const struct timeline_summary *summar
 
 void slowest_close(struct slowest *slowest)
 {
-    array_each (region, &slowest->regions)
-        free_region(*region);
+    array_each (candidate, &slowest->candidates.items)
+        free_region(candidate->pointer);
+    heap_free(&slowest->candidates);
     array_free(&slowest->regions);
     free(slowest->innermost);
 }
 
-static struct slowest_part *find_part(struct slowest_region *region, struct text name)
+static void add_to_rest(struct slowest_region *region, struct slowest_part *part)
 {
-    array_each (part, &region->parts)
-        if (text_equal(part->name, name))
-            return part;
-    if (region->parts.count > SLOWEST_PARTS)
-        return &region->parts.items[SLOWEST_PARTS];
-    if (region->parts.count == SLOWEST_PARTS)
-        name = text_of(OTHER_PARTS);
+    region->rest.count += part->count;
+    region->rest.total_ns += part->total_ns;
+    free((char *)part->name.bytes);
+}
 
-    array_push(&region->parts, (struct slowest_part){.name = copy_text(name)});
-    return &region->parts.items[region->parts.count - 1];
+/* With too many names the least gives way, so that one slow child is never lost among them. */
+static struct slowest_part *find_part(struct slowest_region *region,
+                                      const struct timeline_item *child)
+{
+    struct slowest_part *least = region->parts.items;
+
+    array_each (part, &region->parts) {
+        if (text_equal(part->name, child->name.text))
+            return part;
+        least = part->total_ns < least->total_ns ? part : least;
+    }
+    if (region->parts.count < MAX_PARTS) {
+        array_push(&region->parts, (struct slowest_part){.name = copy_text(child->name.text)});
+        return &region->parts.items[region->parts.count - 1];
+    }
+    if (child->duration <= least->total_ns)
+        return &region->rest;
+    add_to_rest(region, least);
+    *least = (struct slowest_part){.name = copy_text(child->name.text)};
+    return least;
 }
 
 static void add_child(struct slowest_region *region, const struct timeline_item *child)
 {
-    struct slowest_part *part = find_part(region, child->name.text);
+    struct slowest_part *part = find_part(region, child);
 
     part->count++;
     part->total_ns += child->duration;
@@ -70,37 +88,22 @@ static void add_wait(struct slowest_region *region, const struct timeline_item *
     region->waits[at] = copy_item(wait);
 }
 
-static uint64_t duration_at(const struct slowest *slowest, size_t index)
-{
-    return slowest->regions.items[index]->item->duration;
-}
-
 static void drop_shortest(struct slowest *slowest)
 {
-    struct slowest_region **heap = slowest->regions.items;
-    struct slowest_region **link = &slowest->innermost[heap[0]->item->track->index];
-    size_t last = --slowest->regions.count;
-    size_t at = 0;
+    struct slowest_region *shortest = heap_top(&slowest->candidates)->pointer;
+    struct slowest_region **link = &slowest->innermost[shortest->item->track->index];
 
-    while (*link && *link != heap[0])
+    while (*link && *link != shortest)
         link = &(*link)->outer;
     if (*link)
-        *link = heap[0]->outer;
-    free_region(heap[0]);
-
-    for (size_t child; (child = 2 * at + 1) < last; at = child) {
-        child += child + 1 < last && duration_at(slowest, child + 1) < duration_at(slowest, child);
-        if (duration_at(slowest, child) >= duration_at(slowest, last))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = heap[last];
+        *link = shortest->outer;
+    free_region(shortest);
+    heap_pop(&slowest->candidates);
 }
 
 static void add_candidate(struct slowest *slowest, const struct timeline_item *item)
 {
     struct slowest_region *region = memory_zeroed(1, sizeof(*region));
-    size_t at = slowest->regions.count;
 
     region->item = copy_item(item);
     region->self_ns = item->duration;
@@ -108,10 +111,7 @@ static void add_candidate(struct slowest *slowest, const struct timeline_item *i
         region->outer = slowest->innermost[item->track->index];
         slowest->innermost[item->track->index] = region;
     }
-    array_push(&slowest->regions, region);
-    for (; at && duration_at(slowest, (at - 1) / 2) > item->duration; at = (at - 1) / 2)
-        slowest->regions.items[at] = slowest->regions.items[(at - 1) / 2];
-    slowest->regions.items[at] = region;
+    heap_push(&slowest->candidates, (struct heap_item){item->duration, .pointer = region});
 }
 
 static void add_to_open_regions(struct slowest *slowest, const struct timeline_item *item)
@@ -139,8 +139,8 @@ void slowest_add(struct slowest *slowest, const struct timeline_item *item)
         add_to_open_regions(slowest, item);
     if (!timeline_is_region(item) || item->unfinished || item->is_hidden)
         return;
-    if (slowest->regions.count == slowest->limit) {
-        if (item->duration <= duration_at(slowest, 0))
+    if (slowest->candidates.items.count == slowest->limit) {
+        if (item->duration <= heap_top(&slowest->candidates)->key)
             return;
         drop_shortest(slowest);
     }
@@ -152,9 +152,8 @@ static int compare_regions(const void *left, const void *right)
     const struct timeline_item *a = (*(struct slowest_region *const *)left)->item;
     const struct timeline_item *b = (*(struct slowest_region *const *)right)->item;
 
-    if (a->duration != b->duration)
-        return a->duration < b->duration ? 1 : -1;
-    return COMPARE(a->start, b->start);
+    return a->duration != b->duration ? COMPARE(b->duration, a->duration)
+                                      : COMPARE(a->start, b->start);
 }
 
 static int compare_parts(const void *left, const void *right)
@@ -165,9 +164,22 @@ static int compare_parts(const void *left, const void *right)
     return COMPARE(b->total_ns, a->total_ns);
 }
 
+static void settle_parts(struct slowest_region *region)
+{
+    array_sort(&region->parts, compare_parts);
+    while (region->parts.count > SLOWEST_PARTS)
+        add_to_rest(region, &region->parts.items[--region->parts.count]);
+    if (region->rest.count) {
+        region->rest.name = copy_text(text_of("(other)"));
+        array_push(&region->parts, region->rest);
+    }
+}
+
 void slowest_sort(struct slowest *slowest)
 {
+    array_each (candidate, &slowest->candidates.items) {
+        settle_parts(candidate->pointer);
+        array_push(&slowest->regions, candidate->pointer);
+    }
     array_sort(&slowest->regions, compare_regions);
-    array_each (region, &slowest->regions)
-        array_sort(&(*region)->parts, compare_parts);
 }

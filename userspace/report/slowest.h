@@ -2,12 +2,12 @@
  * A region comes with its duration, before its children, so only candidates are ever followed. */
 #pragma once
 
-#include "base/memory.h"
+#include "export/heap.h"
 #include "timeline/timeline.h"
 
 enum {
     SLOWEST_MAX = 10000,
-    SLOWEST_PARTS = 16, /* names of children; the rest share one part */
+    SLOWEST_PARTS = 16, /* names of children, by their time; the rest share one part */
     SLOWEST_WAITS = 3,
 };
 
@@ -22,6 +22,7 @@ struct slowest_region {
     struct timeline_item *item;
     uint64_t self_ns;
     ARRAY(struct slowest_part) parts;
+    struct slowest_part rest;                   /* slowest_sort() makes it the last of the parts */
     struct timeline_item *waits[SLOWEST_WAITS]; /* the longest, at any depth */
     size_t wait_count;
     bool has_gap;                 /* events were lost in it */
@@ -30,7 +31,8 @@ struct slowest_region {
 
 struct slowest {
     size_t limit;
-    ARRAY(struct slowest_region *) regions; /* a heap, shortest on top, until slowest_sort() */
+    struct heap candidates;                 /* by duration */
+    ARRAY(struct slowest_region *) regions; /* the same, after slowest_sort() */
     struct slowest_region **innermost;      /* by track index */
 };
 

@@ -129,13 +129,12 @@ static struct tally_row *find_row(struct tally *tally, struct tally_row *parent,
     return wanted.row;
 }
 
-static inline void add_figures(const struct tally *tally, struct tally_row *row,
-                               const struct timeline_item *item)
+static inline void add_figures(struct tally_row *row, const struct timeline_item *item)
 {
     row->total_ns += item->duration;
     row->self_ns += item->duration;
     row->queue_ns += item->queue_ns;
-    if (timeline_is_scheduled(tally->summary, item)) {
+    if (item->is_scheduled) {
         row->scheduled = true;
         row->on_cpu_ns += timeline_on_cpu_ns(item);
         row->runnable_ns += item->runnable_ns;
@@ -174,7 +173,7 @@ static __attribute__((noinline)) int add_any(struct tally *tally, const struct t
     if (!item->is_hidden)
         row = find_row(tally, tally->tree ? row : NULL, item);
     if (counts)
-        add_figures(tally, row, item);
+        add_figures(row, item);
     else if (!item->is_hidden)
         row->unfinished++;
     if (nests)
@@ -202,7 +201,7 @@ int tally_add(void *context, const struct timeline_item *item)
         take_from_parent(frame - 1, item);
     *frame = (struct tally_frame){recent->row, item->duration};
     stack->frames.count = item->depth + 1;
-    add_figures(tally, recent->row, item);
+    add_figures(recent->row, item);
     return 0;
 }
 

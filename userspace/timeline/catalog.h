@@ -44,7 +44,8 @@ struct thread {
     uint32_t tid;
     struct process *process;
     struct text name;
-    bool is_used; /* something goes on its track */
+    bool is_used;   /* something goes on its track */
+    bool has_waits; /* they were recorded, if there were any */
     uint64_t exit;
 };
 

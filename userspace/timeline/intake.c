@@ -45,7 +45,6 @@ static int take_piece(struct recording *recording, struct piece *piece)
     if (status == 0) {
         status = capture_reader_finish(&reader);
         summary->complete &= status;
-        summary->sched |= piece->opening.sched;
     }
     if (reader.has_closing) {
         recording_stop_at(recording, reader.closing.stop);

@@ -45,12 +45,14 @@ static const char *find_comma(struct text pairs)
     return comma ? comma : at;
 }
 
+/* Hexadecimal stays text, though strtod() would take it. */
 static void read_value(struct text text, struct timeline_arg *arg)
 {
     char digits[64];
     char *end;
 
-    if (text.length && text.length < sizeof(digits) && !memchr(text.bytes, 'x', text.length)) {
+    if (text.length && text.length < sizeof(digits) && !memchr(text.bytes, 'x', text.length) &&
+        !memchr(text.bytes, 'X', text.length)) {
         *(char *)mempcpy(digits, text.bytes, text.length) = '\0';
 
         errno = 0;

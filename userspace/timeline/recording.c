@@ -97,6 +97,7 @@ static void catch_up(struct recording *recording, struct thread_state *state)
     if (state->piece != recording->piece) {
         state->seen_until = state->time;
         state->piece = recording->piece;
+        state->thread->has_waits |= recording->piece->opening.sched;
     }
 }
 

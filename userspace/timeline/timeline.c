@@ -169,9 +169,12 @@ static __attribute__((noinline)) int give_out_any(struct timeline *timeline,
     if ((entry->kind == ENTRY_WAKE && !placed->flow_count) || !is_shown(timeline, placed))
         return 0;
     item.is_hidden = timeline->filter.rules->only_marks && !passes(timeline, placed);
+    item.is_scheduled = false;
     if (!entry->resource && !(entry->flags & ENTRY_ELSEWHERE) &&
-        (entry_is_region(entry) || entry->kind == ENTRY_WAIT))
+        (entry_is_region(entry) || entry->kind == ENTRY_WAIT)) {
+        item.is_scheduled = timeline->plan.draft.catalog.threads.items[entry->thread]->has_waits;
         waited = waits_within(&timeline->waits, entry->thread, entry->start, entry->end);
+    }
     items_make(&timeline->items, placed, waited, &item);
     item.track = entry->resource ? timeline->tracks.of_resource[entry->resource - 1] + placed->lane
                                  : timeline->tracks.of_thread[entry->thread];
@@ -203,6 +206,7 @@ static int give_out(void *context, const struct placed *placed)
     item->start = entry->start - timeline->plan.draft.start;
     item->duration = entry->end - entry->start;
     item->depth = placed->depth;
+    item->is_scheduled = timeline->plan.draft.catalog.threads.items[entry->thread]->has_waits;
     item->likeness = likeness_of(item);
     return hand_over(timeline, item);
 }

@@ -52,7 +52,6 @@ struct timeline_summary {
     uint64_t unmatched_ends; /* whose begin was lost, or came before the recording */
     uint64_t wake_arrows;    /* arrows with ids up to this lead from a waker; the rest are flows */
     bool complete;
-    bool sched;
     struct text host; /* of the first capture */
     const struct timeline_group *groups;
     uint32_t group_count;
@@ -132,6 +131,7 @@ struct timeline_item {
     bool has_step;
     bool is_step; /* the step is its own, not inherited */
     int64_t step;
+    bool is_scheduled;    /* it is one thread's time, and that thread's waits were recorded */
     uint64_t runnable_ns; /* the rest of the duration is on the CPU */
     uint64_t blocked_ns;
     bool has_queue;
@@ -142,13 +142,6 @@ struct timeline_item {
 static inline bool timeline_is_region(const struct timeline_item *item)
 {
     return item->kind == TIMELINE_REGION || item->kind == TIMELINE_ASYNC;
-}
-
-/* Whether on-CPU, runnable and blocked time are known: they belong to one thread. */
-static inline bool timeline_is_scheduled(const struct timeline_summary *summary,
-                                         const struct timeline_item *item)
-{
-    return summary->sched && item->kind == TIMELINE_REGION && !item->track->group->is_device;
 }
 
 static inline uint64_t timeline_on_cpu_ns(const struct timeline_item *item)
