@@ -73,7 +73,7 @@ $(BUILD)/generated/syscall_names.h: | $(DEPS)
 		sed -n 's/^#define __NR_\([a-z0-9_]*\) .*/[__NR_\1] = "\1",/p' | sort >$@
 
 $(BUILD)/userspace/record/kernel/kernel.o: $(BUILD)/generated/tracer.skel.h
-$(BUILD)/userspace/record/waits.o: $(BUILD)/generated/syscall_names.h
+$(BUILD)/userspace/record/drain/runners.o: $(BUILD)/generated/syscall_names.h
 
 $(BUILD)/stages.a: $(OBJECTS)
 	$(call say,AR) rm -f $@ && $(AR) qcs $@ $^

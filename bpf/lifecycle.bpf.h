@@ -6,8 +6,8 @@
 
 #include <bpf/bpf_tracing.h>
 
-#include "stacks.bpf.h"
 #include "threads.bpf.h"
+#include "waits.bpf.h"
 
 static __always_inline void note_fork(struct task_struct *parent, struct task_struct *child)
 {
@@ -38,8 +38,9 @@ static __always_inline void note_fork(struct task_struct *parent, struct task_st
 static __always_inline void report_ending(struct task_struct *task, struct ring_thread *thread,
                                           struct ring_member *member, enum ring_ending ending)
 {
-    struct ring_news news = {.type = RING_THREAD};
+    retire_runner(task);
 
+    struct ring_news news = {.type = RING_THREAD};
     if (thread)
         news.thread = *thread;
     else if (member)
@@ -56,7 +57,6 @@ static __always_inline void report_ending(struct task_struct *task, struct ring_
         bpf_map_update_elem(&threads, &serial, &news.thread, BPF_ANY) != 0)
         count(&counters.unattributed, news.thread.dropped);
     bpf_map_delete_elem(&threads, &task);
-    forget_stack(news.thread.identity.serial);
 }
 
 static __always_inline void note_exec(struct task_struct *task, int old_tid)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "machine.bpf.h"
-#include "threads.bpf.h"
+#include "ring.bpf.h"
 
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
@@ -65,18 +65,16 @@ __noinline int take_stack(__u32 serial, __u64 time)
 }
 
 /* Sends a long wait with its stack. These are large, so they leave half the ring to events. */
-static __always_inline bool send_wait_with_stack(const struct ring_thread *thread, __u64 time)
+static __always_inline bool send_wait_with_stack(const struct ring_waited *waited)
 {
-    struct ring_stack *stack = bpf_map_lookup_elem(&stacks, &thread->identity.serial);
+    struct ring_stack *stack = bpf_map_lookup_elem(&stacks, &waited->thread);
 
-    if (stack && stack->waited.wait.off == thread->wait.off && thread->announced &&
+    if (stack && stack->waited.wait.off == waited->wait.off &&
         ring_fill() < settings.event_room / 2) {
         __u64 size = stack->top_size;
 
-        stack->waited = (struct ring_waited){.type = RING_STACK,
-                                             .thread = thread->identity.serial,
-                                             .on = time,
-                                             .wait = thread->wait};
+        stack->waited = *waited;
+        stack->waited.type = RING_STACK;
         /* In C, clang spills it before the test, and Linux 6.1 then knows no bound for it. */
         __asm__ __volatile__("if %0 <= %1 goto +1; %0 = %1" : "+r"(size) : "i"(sizeof(stack->top)));
         if (ring_send(stack, offsetof(struct ring_stack, top) + size, false))
@@ -88,6 +86,6 @@ static __always_inline bool send_wait_with_stack(const struct ring_thread *threa
 
 static __always_inline void forget_stack(__u32 serial)
 {
-    if (settings.long_wait)
+    if (settings.stacks)
         bpf_map_delete_elem(&stacks, &serial);
 }

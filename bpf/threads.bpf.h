@@ -2,8 +2,7 @@
  * Probes are attached for every process, so this is the only filter. */
 #pragma once
 
-#include "kernel.h"
-#include "ring.bpf.h"
+#include "runners.bpf.h"
 
 enum {
     MAX_PID_LEVEL = 32
@@ -24,9 +23,6 @@ struct {
     __type(key, __u64);
     __type(value, struct ring_thread);
 } threads SEC(".maps");
-
-/* By the low bits of a process's id: whether any such process has had a thread in that map. */
-bool has_threads[1 << 16];
 
 static __always_inline struct upid *upid_at(struct pid *pid, __u32 level)
 {
@@ -125,13 +121,12 @@ static __noinline struct ring_thread *current_thread(void)
         return NULL;
     struct ring_thread fresh = {};
     identify(&fresh.identity, task, *member);
-    has_threads[(__u16)BPF_CORE_READ(task, tgid)] = true;
     if (bpf_map_update_elem(&threads, &task, &fresh, BPF_NOEXIST) != 0)
         count(&counters.unattributed, 1);
     return thread_of(task);
 }
 
-/* No record of a thread enters the ring before the one that says who it is. */
+/* For the current thread. No record of it enters the ring before the one that says who it is. */
 static __noinline void announce(struct ring_thread *thread)
 {
     if (thread->announced && !thread->news_due)
@@ -139,6 +134,7 @@ static __noinline void announce(struct ring_thread *thread)
 
     struct ring_news news = {.type = RING_THREAD, .thread = *thread};
     if (ring_send(&news, sizeof(news), false)) {
+        enrol_runner(thread->identity.serial);
         thread->announced = true;
         thread->news_due = false;
     }

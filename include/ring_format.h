@@ -10,16 +10,17 @@ enum {
     RING_MAX_PAYLOAD = TRACER_SLOT_WORDS * 8,
     RING_COMM_SIZE = 16,
     RING_LONG_WAIT_NS = 1000000,
+    RING_BACKLOG = 32,
 };
 
 /* Set before the programs are loaded. */
 struct ring_settings {
-    long long clock_offset;   /* of the tracer's time namespace */
-    tracer_u64 pid_namespace; /* the inode number of the tracer's */
-    tracer_u64 event_room;    /* events may fill the ring this far; the rest is for bookkeeping */
-    tracer_u64
-        wake_threshold;   /* a power of two; the tracer is woken when the ring fills this far */
-    tracer_u64 long_wait; /* a longer one gets its stack; 0 without --stacks */
+    long long clock_offset;    /* of the tracer's time namespace */
+    tracer_u64 pid_namespace;  /* the inode number of the tracer's */
+    tracer_u64 event_room;     /* events may fill the ring this far; the rest is for bookkeeping */
+    tracer_u64 wake_threshold; /* a power of two; the tracer is woken at this fill */
+    tracer_u32 backlog_size;   /* how many short waits go in a record; 0 if none is recorded */
+    tracer_u32 stacks;         /* long waits get theirs */
     tracer_u32 follow;
     tracer_u32 usdt; /* other programs' probes are recorded, and a fork may call for new links */
 };
@@ -67,7 +68,6 @@ struct ring_wait {
     tracer_u64 woken;
     tracer_u32 state; /* the kernel's; 0 if it was preempted */
     int syscall;
-    /* The record of a wait of up to RING_LONG_WAIT_NS ends here. */
     tracer_u32 waker; /* its serial, if it is recorded */
     tracer_u32 waker_tid;
     tracer_u32 waker_context;
@@ -97,19 +97,19 @@ struct ring_thread {
     tracer_u64 dropped;     /* direct events */
     tracer_u64 dropped_at;
     tracer_u64 usdt_twin; /* see is_second_run() */
-    struct ring_wait wait;
 };
 
 enum ring_type {
-    RING_DIRECT, /* ring_delivery, then one record */
-    RING_BATCH,  /* ring_delivery, then `count` records */
-    RING_TAKE,   /* ring_delivery: the thread has taken the slot at `address` */
-    RING_OFFER,  /* ring_delivery: the process offers the area at `address` */
-    RING_THREAD, /* ring_news: precedes a thread's first record, and reports its ending */
-    RING_FORK,   /* ring_news of the child, whose process serial is 0 unless it is followed */
-    RING_WAIT,   /* ring_waited */
-    RING_STACK,  /* ring_stack, up to the end of what is in `top` */
-    RING_USDT,   /* ring_delivery, whose module is a site; then see usdt_format.h */
+    RING_DIRECT,      /* ring_delivery, then one record */
+    RING_BATCH,       /* ring_delivery, then `count` records */
+    RING_TAKE,        /* ring_delivery: the thread has taken the slot at `address` */
+    RING_OFFER,       /* ring_delivery: the process offers the area at `address` */
+    RING_THREAD,      /* ring_news: precedes a thread's first record, and reports its ending */
+    RING_FORK,        /* ring_news of the child, whose process serial is 0 unless it is followed */
+    RING_SHORT_WAITS, /* ring_short_waits, up to its `count` */
+    RING_WAIT,        /* ring_waited: one of over RING_LONG_WAIT_NS */
+    RING_STACK,       /* ring_stack, up to the end of what is in `top` */
+    RING_USDT,        /* ring_delivery, whose module is a site; then see usdt_format.h */
 };
 
 struct ring_delivery {
@@ -132,7 +132,29 @@ struct ring_news {
     tracer_u16 unused[3];
     struct ring_thread thread;
 };
-_Static_assert(sizeof(struct ring_news) == 264, "no padding");
+_Static_assert(sizeof(struct ring_news) == 208, "no padding");
+
+struct ring_short_wait {
+    tracer_u64 off;
+    tracer_u32 blocked; /* the first part of its length */
+    tracer_u32 length;
+};
+
+struct ring_short_waits {
+    tracer_u16 type;
+    tracer_u16 count;
+    tracer_u32 thread;
+    struct ring_short_wait waits[RING_BACKLOG];
+};
+_Static_assert(sizeof(struct ring_short_waits) == 8 + 16 * RING_BACKLOG, "no padding");
+
+/* The value in the map of runners, whose key is the task's address. */
+struct ring_runner {
+    struct ring_wait wait;
+    tracer_u64 runtime;     /* the scheduler's sum, when it last left the CPU */
+    tracer_u64 woken_early; /* while it still had the CPU */
+    struct ring_short_waits backlog;
+};
 
 struct ring_waited {
     tracer_u16 type;

@@ -80,6 +80,26 @@ agrees_with_cpu_clock() {
     reported spin '.blocked_ns < 2e6 and .on_cpu_ns > 19e6'
 }
 
+no_nap_is_missing() {
+    holds "[named(\"nap\")[].args | select(.slept == 1)]
+           | length > $1 and all(.blocked_ns + .runnable_ns > 0)"
+}
+
+# Some kernels run no BPF program while certain tasks have the CPU, and so hide a thread's return.
+@test "every sleep that the kernel counts is in the trace, to the thread's end" {
+    trace -- waits doze 4000
+    no_nap_is_missing 2000
+}
+
+@test "short waits that the kernel still holds at the stop are in the trace" {
+    start_target waits doze 17 hang 0
+    start_tracer -p "$target" -o out.trc
+    step hanging
+    stop_tracer
+    convert out.trc
+    no_nap_is_missing 0
+}
+
 @test "a thread that is stopped by a signal is drawn as stopped" {
     start_target waits stop 0
     start_tracer -p "$target" -o out.trc

@@ -93,7 +93,13 @@ struct vm_area_struct {
     struct file *vm_file;
 };
 
+struct sched_entity {
+    __u64 sum_exec_runtime;
+};
+
 struct task_struct {
+    unsigned int __state; /* NOLINT(bugprone-reserved-identifier): the kernel's name */
+    struct sched_entity se;
     unsigned int flags;
     int pid;
     int tgid;

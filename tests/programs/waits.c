@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <tracer.h>
 
 #include "stage.h"
@@ -177,6 +178,34 @@ static void chatter(long events)
     }
 }
 
+static long sleeps_so_far(void)
+{
+    struct rusage usage;
+
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
+}
+
+/* Short and long ones; the kernel's own count says which of them left the CPU. */
+static void doze(long naps)
+{
+    for (long i = 0; i < naps; i++) {
+        tracer_span span = TRACER_BEGIN(test, "nap");
+        long before = sleeps_so_far();
+
+        usleep(i % 4 == 1 ? 1200 : 100);
+        TRACER_END(span, TRACER_ARG("slept", sleeps_so_far() > before));
+    }
+}
+
+static void hang(long unused)
+{
+    (void)unused;
+    say("hanging");
+    for (;;)
+        continue;
+}
+
 static void stop(long unused)
 {
     (void)unused;
@@ -200,6 +229,7 @@ static const struct {
     {"contend", contend},   {"starve", starve}, {"silent", await_silent_thread},
     {"child", await_child}, {"race", race},     {"chatter", chatter},
     {"stop", stop},         {"repeat", repeat}, {"join", join},
+    {"doze", doze},         {"hang", hang},
 };
 
 int main(int argc, char **argv)

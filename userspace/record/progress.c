@@ -105,10 +105,10 @@ static void explain_losses(const struct session *session)
     if (session->kernel.counters->dropped_stacks)
         message("warning: %" PRIu64 " waits lost their stacks; enlarge the ring with -b",
                 (uint64_t)session->kernel.counters->dropped_stacks);
-    if (session->drain.stacks.refused)
+    if (session->drain.runners.stacks.refused)
         message("warning: %" PRIu64 " waits have no stack, as there were too many different ones; "
                 "record for a shorter time",
-                session->drain.stacks.refused);
+                session->drain.runners.stacks.refused);
     if (totals->unarmed)
         message("warning: programs or libraries ran for a moment before they were armed; the trace "
                 "marks %" PRIu64 " such gap%s",

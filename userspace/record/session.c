@@ -76,7 +76,7 @@ static int open_kernel(struct session *session)
     modules_watch(&session->modules);
     /* Without it, modules are found by looking at every tick. */
     loads_open(&session->loads);
-    session->drain.stacks.atlas.loads = options->stacks ? &session->loads : NULL;
+    session->drain.runners.stacks.atlas.loads = options->stacks ? &session->loads : NULL;
     return STATUS_DONE;
 }
 
@@ -239,7 +239,7 @@ int session_open(struct session *session, struct record_options *options, struct
                                       &session->drain,
                                       .launch = launch,
                                       .usdt = {&session->modules.usdt, .drain = &session->drain},
-                                      .atlas = &session->drain.stacks.atlas};
+                                      .atlas = &session->drain.runners.stacks.atlas};
 
     int status = open_kernel(session);
     if (!status)

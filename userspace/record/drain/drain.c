@@ -7,7 +7,6 @@
 #include "base/units.h"
 #include "record/targets.h"
 #include "record/usdt/usdt_events.h"
-#include "record/waits.h"
 
 /* A record's writer can be preempted; it is waited for this long. */
 #define BUSY_RECORD_WAIT (500 * NS_PER_MS)
@@ -26,6 +25,7 @@ int drain_open(struct drain *drain, struct modules *modules, struct roster *rost
     drain->journal = journal;
     drain->account.journal = journal;
     drain->account.counters = kernel->counters;
+    drain->runners = (struct runners){.kernel = kernel, .roster = roster, .journal = journal};
     clock_sync(&drain->account.clock);
     return ring_open(&drain->ring, kernel->ring, kernel->ring_size);
 }
@@ -33,7 +33,7 @@ int drain_open(struct drain *drain, struct modules *modules, struct roster *rost
 void drain_close(struct drain *drain)
 {
     ring_close(&drain->ring);
-    stacks_close(&drain->stacks);
+    runners_close(&drain->runners);
 }
 
 static struct thread *thread_of(struct drain *drain, uint32_t serial)
@@ -185,34 +185,10 @@ static void take_fork(struct drain *drain, const struct ring_thread *state)
             if (parent->lowered_since || process->forked_at < parent->mended_at)
                 process->lowered_since = process->forked_at;
         }
-        atlas_inherit(&drain->stacks.atlas, process, parent);
+        atlas_inherit(&drain->runners.stacks.atlas, process, parent);
     } else if (parent) {
         parent->has_stray_child = true;
     }
-}
-
-static void take_wait(struct drain *drain, const struct ring_waited *record)
-{
-    struct thread *thread = thread_of(drain, record->thread);
-    uint32_t stack = 0;
-
-    if (thread && record->type == RING_STACK && record->wait.off < drain->journal->stop)
-        stack = stacks_define(&drain->stacks, drain->journal, thread->process,
-                              (const struct ring_stack *)record);
-    if (thread)
-        waits_write(drain->journal, drain->roster, thread, &record->wait, stack, record->on);
-}
-
-uint32_t drain_stack_of(struct drain *drain, const struct thread *thread,
-                        const struct ring_wait *wait)
-{
-    struct ring_stack stack;
-
-    /* The thread may have run, and left the CPU again, since `wait` was read. */
-    if (kernel_find_stack(drain->kernel, thread->serial, &stack) ||
-        stack.waited.wait.off != wait->off)
-        return 0;
-    return stacks_define(&drain->stacks, drain->journal, thread->process, &stack);
 }
 
 static void take_record(void *context, const void *record)
@@ -231,9 +207,10 @@ static void take_record(void *context, const void *record)
     case RING_FORK:
         take_fork(drain, &news->thread);
         break;
+    case RING_SHORT_WAITS:
     case RING_WAIT:
     case RING_STACK:
-        take_wait(drain, record);
+        runners_take(&drain->runners, record);
         break;
     case RING_USDT:
         if (thread_of(drain, delivery->thread))
@@ -263,7 +240,7 @@ void drain_ring(struct drain *drain)
     read_ring(drain, 0);
 }
 
-/* BPF's own view of the threads has what the ring had no room for, and the waits in progress. */
+/* BPF's own view of the threads has what the ring had no room for. */
 static void read_states(struct drain *drain, enum drain_purpose purpose,
                         struct kernel_threads *threads)
 {
@@ -278,11 +255,14 @@ static void read_states(struct drain *drain, enum drain_purpose purpose,
             learn_thread(drain, state);
 }
 
-static void learn_member(void *context, pid_t pid, struct ring_member member)
+static void learn_members(struct drain *drain)
 {
-    struct drain *drain = context;
+    struct kernel_members members = {0};
 
-    targets_learn(drain->kernel, drain->roster, member, pid);
+    kernel_copy_members(drain->kernel, &members);
+    array_each (entry, &members.all)
+        targets_learn(drain->kernel, drain->roster, entry->member, entry->pid);
+    array_free(&members.all);
 }
 
 /* Makes up for the forks that the ring had no room for. */
@@ -294,7 +274,7 @@ static void find_children(struct drain *drain)
         return;
     drain->forks_seen = forks;
     if (drain->modules->options->follow)
-        kernel_each_member(drain->kernel, learn_member, drain);
+        learn_members(drain);
     else
         roster_each_process (process, drain->roster)
             process->has_stray_child = true;
@@ -308,23 +288,16 @@ static int compare_endings(const void *a, const void *b)
     return COMPARE(first, second);
 }
 
-static void apply_states(struct drain *drain, enum drain_purpose purpose, uint64_t time,
-                         struct kernel_threads *threads)
+static void apply_states(struct drain *drain, struct kernel_threads *threads)
 {
     array_sort(&threads->states, compare_endings);
     array_each (state, &threads->states) {
         struct thread *thread = thread_of(drain, state->identity.serial);
 
-        if (state->ending != RING_RUNNING) {
+        if (state->ending != RING_RUNNING)
             end_thread(drain, state);
-        } else if (thread) {
+        else if (thread)
             take_drops(drain, thread, state);
-            if (purpose == DRAIN_SNAPSHOT && state->wait.off)
-                array_push(&drain->waiting, *state);
-            else if (purpose != DRAIN_ROUTINE && state->wait.off)
-                waits_write(drain->journal, drain->roster, thread, &state->wait,
-                            drain_stack_of(drain, thread, &state->wait), time);
-        }
     }
 }
 
@@ -372,6 +345,8 @@ void drain_collect(struct drain *drain, enum drain_purpose purpose, uint64_t tim
 
     read_ring(drain, BUSY_RECORD_WAIT);
     read_states(drain, purpose, &threads);
+    if (purpose != DRAIN_ROUTINE)
+        runners_look(&drain->runners);
     find_children(drain);
     roster_each_thread (thread, drain->roster)
         account_mark(thread);
@@ -381,7 +356,9 @@ void drain_collect(struct drain *drain, enum drain_purpose purpose, uint64_t tim
             account_collect(&drain->account, thread);
     /* A slot that was emptied meanwhile has gone to the ring. */
     read_ring(drain, BUSY_RECORD_WAIT);
-    apply_states(drain, purpose, time, &threads);
+    if (purpose == DRAIN_CUT || purpose == DRAIN_LAST)
+        runners_cut(&drain->runners, time);
+    apply_states(drain, &threads);
     array_free(&threads.states);
     check_areas(drain);
     check_clock(drain);

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "record/drain/account.h"
+#include "record/drain/runners.h"
 #include "record/kernel/ring.h"
-#include "record/stacks/stacks.h"
 
 struct drain {
     const struct kernel *kernel;
@@ -13,18 +13,17 @@ struct drain {
     struct journal *journal;
     struct ring ring;
     struct account account;
-    struct stacks stacks;
+    struct runners runners;
     struct thread *last_thread;
     uint64_t drops_seen;
     uint64_t forks_seen;
     uint64_t unattributed_seen;
     uint64_t collected_at;
-    ARRAY(struct ring_thread) waiting; /* left by DRAIN_SNAPSHOT, for its caller to free */
 };
 
 enum drain_purpose {
     DRAIN_ROUTINE,
-    DRAIN_SNAPSHOT, /* names are refreshed, and the threads that are off the CPU listed */
+    DRAIN_SNAPSHOT, /* names are refreshed, and runners_preview() may follow */
     DRAIN_CUT,      /* a piece ends: waits in progress are written too, and names refreshed */
     DRAIN_LAST,     /* the same, and whatever has not come is lost */
 };
@@ -37,6 +36,3 @@ void drain_close(struct drain *drain);
 void drain_ring(struct drain *drain);
 /* Brings in every event that happened before `time`, which has passed. */
 void drain_collect(struct drain *drain, enum drain_purpose purpose, uint64_t time);
-/* The id of the stack of a wait that is still going on, or 0. */
-uint32_t drain_stack_of(struct drain *drain, const struct thread *thread,
-                        const struct ring_wait *wait);

@@ -4,7 +4,6 @@
 
 #include "base/message.h"
 #include "base/units.h"
-#include "record/waits.h"
 
 /* A pulse is how late a trigger is noticed, and about how far a snapshot exceeds its window. */
 #define SHORTEST_PULSE (5 * NS_PER_MS)
@@ -93,14 +92,7 @@ static void write_ending(struct flight *flight, uint64_t time)
     struct capture_sink sink = writer->sink;
 
     writer->sink = (struct capture_sink){chunk_queue_take, &flight->snapshot.ending};
-    array_each (state, &drain->waiting) {
-        struct thread *thread = roster_find_thread(drain->roster, state->identity.serial);
-
-        if (thread)
-            waits_preview(drain->journal, drain->roster, thread, &state->wait,
-                          drain_stack_of(drain, thread, &state->wait), time);
-    }
-    array_free(&drain->waiting);
+    runners_preview(&drain->runners, time);
     journal_new_edition(drain->journal);
     writer->sink = sink;
 }

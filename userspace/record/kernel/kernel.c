@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "capture/model.h"
 #include "record/clock.h"
 #include "record/kernel/uprobe.h"
 #include "tracer.skel.h"
@@ -30,6 +29,12 @@ static uint64_t rounded_ring_size(uint64_t wanted)
     return size;
 }
 
+/* The flight recorder sums a thread's waits as its regions begin, so none may come late. */
+static uint32_t backlog_size(const struct record_options *options)
+{
+    return !options->sched ? 0 : options->flight.window ? 1 : RING_BACKLOG;
+}
+
 static int configure(struct kernel *kernel, const struct record_options *options)
 {
     struct tracer_bpf *skeleton = kernel->skeleton;
@@ -46,10 +51,12 @@ static int configure(struct kernel *kernel, const struct record_options *options
         .pid_namespace = space.st_ino,
         .event_room = kernel->ring_size - kernel->ring_size / 16,
         .wake_threshold = kernel->wake_threshold,
-        .long_wait = options->stacks ? CAPTURE_LONG_WAIT_NS : 0,
+        .backlog_size = backlog_size(options),
+        .stacks = options->stacks,
         .follow = options->follow,
         .usdt = options->usdt.all.count > 0,
     };
+    bpf_map__set_max_entries(skeleton->maps.runners, options->sched ? RING_MAX_THREADS : 1);
     bpf_map__set_max_entries(skeleton->maps.stacks, options->stacks ? RING_MAX_THREADS : 1);
     bpf_program__set_autoload(skeleton->progs.on_usdt, options->usdt.all.count);
     bpf_map__set_autocreate(skeleton->maps.usdt_sites, options->usdt.all.count);
@@ -146,23 +153,40 @@ int kernel_find_member(const struct kernel *kernel, pid_t pid, struct ring_membe
     return bpf_map_lookup_elem(members_of(kernel), &pid, member);
 }
 
-void kernel_each_member(const struct kernel *kernel,
-                        void (*visit)(void *context, pid_t pid, struct ring_member member),
-                        void *context)
+/* Calls `visit` with each key and value. Batches, unlike a walk by keys, survive deletions. */
+static void each_entry(const struct bpf_map *map,
+                       void (*visit)(void *context, const void *key, const void *value),
+                       void *context)
 {
-    struct ring_member members[BATCH];
-    pid_t pids[BATCH];
+    size_t key_size = bpf_map__key_size(map);
+    size_t value_size = bpf_map__value_size(map);
+    char *keys = memory_zeroed(BATCH, key_size);
+    char *values = memory_zeroed(BATCH, value_size);
     uint64_t position;
     int error = 0;
 
     for (uint64_t *from = NULL; !error; from = &position) {
         uint32_t count = BATCH;
 
-        error =
-            bpf_map_lookup_batch(members_of(kernel), from, &position, pids, members, &count, NULL);
+        error = bpf_map_lookup_batch(bpf_map__fd(map), from, &position, keys, values, &count, NULL);
         for (uint32_t i = 0; i < count && (!error || error == -ENOENT); i++)
-            visit(context, pids[i], members[i]);
+            visit(context, keys + i * key_size, values + i * value_size);
     }
+    free(keys);
+    free(values);
+}
+
+static void copy_member(void *context, const void *key, const void *value)
+{
+    struct kernel_members *members = context;
+
+    array_push(&members->all,
+               (struct kernel_member){*(const pid_t *)key, *(const struct ring_member *)value});
+}
+
+void kernel_copy_members(const struct kernel *kernel, struct kernel_members *members)
+{
+    each_entry(kernel->skeleton->maps.members, copy_member, members);
 }
 
 void kernel_expel(const struct kernel *kernel, pid_t pid)
@@ -170,24 +194,35 @@ void kernel_expel(const struct kernel *kernel, pid_t pid)
     bpf_map_delete_elem(members_of(kernel), &pid);
 }
 
+static void copy_thread(void *context, const void *key, const void *value)
+{
+    struct kernel_threads *threads = context;
+
+    (void)key;
+    array_push(&threads->states, *(const struct ring_thread *)value);
+}
+
 void kernel_take_threads(const struct kernel *kernel, struct kernel_threads *threads)
 {
-    int map = bpf_map__fd(kernel->skeleton->maps.threads);
-    struct ring_thread states[BATCH];
-    uint64_t keys[BATCH];
-    uint64_t position;
-    int error = 0;
+    const struct bpf_map *map = kernel->skeleton->maps.threads;
 
-    for (uint64_t *from = NULL; !error; from = &position) {
-        uint32_t count = BATCH;
+    each_entry(map, copy_thread, threads);
+    array_each (state, &threads->states)
+        if (state->ending != RING_RUNNING)
+            bpf_map_delete_elem(bpf_map__fd(map), &(uint64_t){state->identity.serial});
+}
 
-        error = bpf_map_lookup_batch(map, from, &position, keys, states, &count, NULL);
-        for (uint32_t i = 0; i < count && (!error || error == -ENOENT); i++) {
-            array_push(&threads->states, states[i]);
-            if (states[i].ending != RING_RUNNING)
-                bpf_map_delete_elem(map, &keys[i]);
-        }
-    }
+static void copy_runner(void *context, const void *key, const void *value)
+{
+    struct kernel_runners *runners = context;
+
+    (void)key;
+    array_push(&runners->states, *(const struct ring_runner *)value);
+}
+
+void kernel_copy_runners(const struct kernel *kernel, struct kernel_runners *runners)
+{
+    each_entry(kernel->skeleton->maps.runners, copy_runner, runners);
 }
 
 int kernel_find_stack(const struct kernel *kernel, uint32_t thread, struct ring_stack *stack)

@@ -19,8 +19,21 @@ struct kernel {
     int usdt_program; /* loaded only for --usdt */
 };
 
+struct kernel_member {
+    pid_t pid;
+    struct ring_member member;
+};
+
+struct kernel_members {
+    ARRAY(struct kernel_member) all;
+};
+
 struct kernel_threads {
     ARRAY(struct ring_thread) states;
+};
+
+struct kernel_runners {
+    ARRAY(struct ring_runner) states;
 };
 
 /* Loads the programs, and attaches all but the uprobes. */
@@ -36,13 +49,12 @@ int kernel_try_uprobe(const struct kernel *kernel);
 /* Makes a process a member, unless it is one already, and says which. */
 int kernel_enrol(const struct kernel *kernel, pid_t pid, struct ring_member *member);
 int kernel_find_member(const struct kernel *kernel, pid_t pid, struct ring_member *member);
-void kernel_each_member(const struct kernel *kernel,
-                        void (*visit)(void *context, pid_t pid, struct ring_member member),
-                        void *context);
+void kernel_copy_members(const struct kernel *kernel, struct kernel_members *members);
 void kernel_expel(const struct kernel *kernel, pid_t pid);
 
 /* Copies out every thread's state, and removes those that have ended. */
 void kernel_take_threads(const struct kernel *kernel, struct kernel_threads *threads);
+void kernel_copy_runners(const struct kernel *kernel, struct kernel_runners *runners);
 
 /* The stack that the thread with that serial had when it last left the CPU. */
 int kernel_find_stack(const struct kernel *kernel, uint32_t thread, struct ring_stack *stack);
