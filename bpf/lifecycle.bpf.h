@@ -6,6 +6,7 @@
 
 #include <bpf/bpf_tracing.h>
 
+#include "claims.bpf.h"
 #include "threads.bpf.h"
 #include "waits.bpf.h"
 
@@ -23,6 +24,7 @@ static __always_inline void note_fork(struct task_struct *parent, struct task_st
         long error =
             bpf_map_update_elem(&members, &news.thread.identity.pid, &process, BPF_NOEXIST);
 
+        claim(child);
         if (error && error != -EEXIST)
             count(&counters.unattributed, 1);
         if (!error && !ring_send(&news, sizeof(news), settings.usdt))
@@ -63,9 +65,11 @@ static __always_inline void note_exec(struct task_struct *task, int old_tid)
 {
     struct ring_member *member = member_of(task);
 
-    if (member)
-        report_ending(task, thread_of(task), member,
-                      old_tid == task->pid ? RING_EXECUTED : RING_EXECUTED_ELSEWHERE);
+    if (!member)
+        return;
+    claim(task); /* it may only now have become the main thread */
+    report_ending(task, thread_of(task), member,
+                  old_tid == task->pid ? RING_EXECUTED : RING_EXECUTED_ELSEWHERE);
 }
 
 static __always_inline void note_exit(struct task_struct *task)

@@ -13,6 +13,9 @@ enum {
     RING_BACKLOG = 32,
 };
 
+/* What every tracer, of any version, leaves on the processes that it records. */
+#define RING_CLAIM 0x3172656361727421ULL
+
 /* Set before the programs are loaded. */
 struct ring_settings {
     long long clock_offset;    /* of the tracer's time namespace */

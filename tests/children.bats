@@ -182,6 +182,33 @@ SHELL
     same "$(counts before after gap)" "70 70 0"
 }
 
+@test "and on a child, or after another thread's exec, before the first has heard of them" {
+    start_target puppet wait ready fork [ pid child nap 99999 ] thread [ exec puppet wait again ] join
+    start_tracer -f -p "$target" -o out.trc
+    kill -STOP "$tracer"
+    step again
+    wait_for target.log child
+    run tracer -p "$(said child)" -o second.trc -d 1s
+    kill -KILL "$(said child)"
+    has "$output" "already being recorded"
+    run -1 tracer -p "$target" -o second.trc -d 1s
+    has "$output" "already being recorded"
+}
+
+@test "locks on a process's files do not pass for a tracer" {
+    start_target puppet wait ready fire work 3
+    start_another python3 -c '
+import fcntl, os, sys
+for file in os.pidfd_open(int(sys.argv[1])), os.open("/proc/" + sys.argv[1], os.O_RDONLY):
+    fcntl.flock(file, fcntl.LOCK_EX)
+print("ready", flush=True)
+sys.stdin.read()' "$target"
+    start_tracer -p "$target" -o out.trc 8>&-
+    finish_target
+    wait "$tracer"
+    same "$(summary events)" 6
+}
+
 # A tracer comes and goes on another process of the binary.
 trace_another() {
     start_another puppet wait ready until on fire theirs 7

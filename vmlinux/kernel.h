@@ -29,6 +29,40 @@ typedef struct {
     int counter;
 } atomic_t;
 
+typedef struct {
+    __s64 counter;
+} atomic64_t;
+
+struct hlist_node {
+    struct hlist_node *next;
+};
+
+struct hlist_head {
+    struct hlist_node *first;
+};
+
+struct bpf_map {
+    atomic64_t usercnt;
+};
+
+struct bpf_local_storage_map {
+    struct bpf_map map;
+};
+
+struct bpf_local_storage_data {
+    struct bpf_local_storage_map *smap;
+    __u8 data[0];
+};
+
+struct bpf_local_storage_elem {
+    struct hlist_node snode;
+    struct bpf_local_storage_data sdata;
+};
+
+struct bpf_local_storage {
+    struct hlist_head list;
+};
+
 struct ns_common {
     unsigned int inum;
 };
@@ -110,6 +144,16 @@ struct task_struct {
     struct signal_struct *signal;
     struct mm_struct *mm;
     struct seccomp seccomp;
+    struct bpf_local_storage *bpf_storage;
+};
+
+struct bpf_iter_meta {
+    struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+    struct bpf_iter_meta *meta;
+    struct task_struct *task;
 };
 
 #pragma clang attribute pop

@@ -8,7 +8,8 @@
 #include "cli/values.h"
 #include "probes/inventory.h"
 #include "record/clock.h"
-#include "record/targets.h"
+#include "record/kernel/kernel.h"
+#include "record/kernel/uprobe.h"
 
 enum verdict {
     GOOD,
@@ -73,7 +74,7 @@ static bool check_uprobes(const struct kernel *kernel)
     return report(LIMITED, "probes", "breakpoints, so direct events cost about half as much again");
 }
 
-static bool check_kernel(void)
+static bool check_kernel(pid_t pid)
 {
     struct record_options options = {.sched = true};
     struct kernel kernel;
@@ -85,6 +86,8 @@ static bool check_kernel(void)
                       kernel_remedy(error));
     report(GOOD, "BPF", "the programs load, with BTF, a ring buffer and scheduler context");
     bool usable = check_uprobes(&kernel);
+    if (pid && kernel_has_rival(&kernel, pid))
+        usable = report(BAD, "process", "another tracer is recording it; stop that one first");
     kernel_close(&kernel);
 
     const char *obstacle = features_batch_obstacle(&features);
@@ -95,7 +98,7 @@ static bool check_kernel(void)
     return usable;
 }
 
-static bool check_machine(void)
+static bool check_machine(pid_t pid)
 {
     const char *missing = features_missing_capabilities();
     const char *flaw = clock_counter_flaw();
@@ -109,7 +112,7 @@ static bool check_machine(void)
     if (missing)
         return report(BAD, "privileges", "this user lacks %s; run as root, with sudo", missing);
     report(GOOD, "privileges", "enough to load BPF programs");
-    return check_kernel();
+    return check_kernel(pid);
 }
 
 static bool report_closed_process(pid_t pid, int error)
@@ -151,8 +154,6 @@ static bool check_process(pid_t pid)
     if (error)
         return report_closed_process(pid, error);
     bool usable = check_probes(&procfs);
-    if (targets_is_taken(&procfs))
-        usable = report(BAD, "process", "another tracer is recording it; stop that one first");
     if (procfs_status(&procfs, "Seccomp", &seccomp) == 0 && seccomp)
         report(LIMITED, "seccomp",
                "it has a filter; delivery stays direct unless that always allows "
@@ -167,7 +168,7 @@ int check_command(int argc, char **argv)
     pid_t pid = 0;
 
     command_line_parse(&argp, argc, argv, 0, &pid);
-    bool usable = check_machine();
+    bool usable = check_machine(pid);
     if (pid && procfs_is_ours())
         usable &= check_process(pid);
     return usable ? STATUS_DONE : STATUS_FAILED;

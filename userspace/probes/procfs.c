@@ -76,14 +76,14 @@ int procfs_open(struct procfs *procfs, pid_t pid)
 {
     long group;
 
-    *procfs = (struct procfs){pid, open_directory(pid), -1};
+    *procfs = (struct procfs){pid, open_directory(pid)};
     if (procfs->directory < 0)
         return procfs->directory;
     int error = procfs_status(procfs, "Tgid", &group);
     if (error || group != pid)
         procfs_close(procfs);
     if (!error && group != pid)
-        *procfs = (struct procfs){(pid_t)group, open_directory((pid_t)group), -1};
+        *procfs = (struct procfs){(pid_t)group, open_directory((pid_t)group)};
     return error ? error : procfs->directory < 0 ? procfs->directory : 0;
 }
 
@@ -91,9 +91,7 @@ void procfs_close(struct procfs *procfs)
 {
     if (procfs->directory >= 0)
         close(procfs->directory);
-    if (procfs->lock >= 0)
-        close(procfs->lock);
-    procfs->directory = procfs->lock = -ESRCH;
+    procfs->directory = -ESRCH;
 }
 
 bool procfs_is_ours(void)

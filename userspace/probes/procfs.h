@@ -13,7 +13,6 @@
 struct procfs {
     pid_t pid;
     int directory;
-    int lock; /* a descriptor of the owner's that is closed with the directory, or negative */
 };
 
 struct procfs_mapping {

@@ -29,7 +29,7 @@ struct process *roster_process(struct roster *roster, struct ring_member member,
     process->serial = member.serial;
     process->pid = pid;
     process->id = ++roster->last_process_id;
-    process->procfs = (struct procfs){pid, -ESRCH, -1};
+    process->procfs = (struct procfs){pid, -ESRCH};
     process->seen_at = clock_now();
     if (parent) {
         roster_rename_process(process, parent->name);

@@ -273,7 +273,6 @@ void session_close(struct session *session)
 
     if (session->launch)
         launch_release(session->launch);
-    /* The locks go last, so that the next tracer finds the words lowered. */
     roster_each_process (process, roster)
         roster_retire_links(roster, process);
     /* A thread that is still armed must find its delivery probe: see tracer_may_call_(). */
@@ -287,6 +286,7 @@ void session_close(struct session *session)
     loads_close(&session->loads);
     drain_close(&session->drain);
     journal_close(&session->journal);
+    /* Our claims go only now, so that the next tracer finds the words lowered. */
     kernel_close(&session->kernel);
     /* Waiting for them would double the time that a short command takes. */
     uprobe_detach_in_child(&roster->retired, session->lane.lock);

@@ -1,43 +1,7 @@
 #include "record/targets.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/syscall.h>
-#include <sys/vfs.h>
 #include <unistd.h>
-
-#define PIDFS_MAGIC 0x50494446
-
-/* Since Linux 6.9 a pidfd has an inode of its own, the same in every container. Before, the
- * process's directory has to do, which is another file in each mount of /proc. */
-static int open_lock(const struct procfs *procfs)
-{
-    int pidfd = (int)syscall(SYS_pidfd_open, procfs->pid, 0);
-    struct statfs system;
-
-    if (pidfd >= 0 && fstatfs(pidfd, &system) == 0 && system.f_type == PIDFS_MAGIC)
-        return pidfd;
-    if (pidfd >= 0)
-        close(pidfd);
-    return openat(procfs->directory, ".", O_RDONLY | O_CLOEXEC);
-}
-
-/* The lock needs no file of its own, and it goes when we do. It lasts until `procfs` is closed. */
-static int lock(struct procfs *procfs)
-{
-    procfs->lock = open_lock(procfs);
-    return flock(procfs->lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK ? -EBUSY : 0;
-}
-
-bool targets_is_taken(const struct procfs *procfs)
-{
-    struct procfs trial = *procfs;
-    bool taken = lock(&trial) != 0;
-
-    close(trial.lock);
-    return taken;
-}
 
 void targets_refresh_name(struct process *process)
 {
@@ -55,7 +19,7 @@ int targets_add(const struct kernel *kernel, struct roster *roster, pid_t pid)
 
     if (error || roster_find_pid(roster, procfs.pid))
         goto out;
-    error = lock(&procfs);
+    error = kernel_claim(kernel, procfs.pid);
     if (!error)
         error = kernel_enrol(kernel, procfs.pid, &member);
     if (error)
@@ -125,7 +89,5 @@ struct process *targets_learn(const struct kernel *kernel, struct roster *roster
     if (procfs_open(&process->procfs, pid) || kernel_find_member(kernel, pid, &current) ||
         current.serial != member.serial)
         procfs_close(&process->procfs);
-    else
-        lock(&process->procfs);
     return process;
 }

@@ -1,5 +1,5 @@
 /* Makes processes members of the recording: those that the user named, and their children.
- * Each is locked, so that a second tracer on it is refused. */
+ * Each is claimed, so that a second tracer on it is refused. */
 #pragma once
 
 #include "record/kernel/kernel.h"
@@ -14,6 +14,3 @@ int targets_add_descendants(const struct kernel *kernel, struct roster *roster, 
 struct process *targets_learn(const struct kernel *kernel, struct roster *roster,
                               struct ring_member member, pid_t pid);
 void targets_refresh_name(struct process *process);
-
-/* Whether a tracer has the process, which is not ours. */
-bool targets_is_taken(const struct procfs *procfs);

@@ -4,6 +4,7 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/pidfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -58,6 +59,7 @@ static int configure(struct kernel *kernel, const struct record_options *options
     };
     bpf_map__set_max_entries(skeleton->maps.runners, options->sched ? RING_MAX_THREADS : 1);
     bpf_map__set_max_entries(skeleton->maps.stacks, options->stacks ? RING_MAX_THREADS : 1);
+    bpf_program__set_autoattach(skeleton->progs.find_rival, false);
     bpf_program__set_autoload(skeleton->progs.on_usdt, options->usdt.all.count);
     bpf_map__set_autocreate(skeleton->maps.usdt_sites, options->usdt.all.count);
 
@@ -132,6 +134,36 @@ int kernel_try_uprobe(const struct kernel *kernel)
     uprobe_detach(&links);
     close(request.file);
     return error;
+}
+
+bool kernel_has_rival(const struct kernel *kernel, pid_t pid)
+{
+    union bpf_iter_link_info task = {.task.tid = (uint32_t)pid};
+    LIBBPF_OPTS(bpf_iter_attach_opts, options, .link_info = &task, .link_info_len = sizeof(task));
+    struct bpf_link *link = bpf_program__attach_iter(kernel->skeleton->progs.find_rival, &options);
+    int answer = link ? bpf_iter_create(bpf_link__fd(link)) : -1;
+    bool found = false;
+
+    if (answer >= 0) {
+        found = read(answer, &found, sizeof(found)) > 0;
+        close(answer);
+    }
+    bpf_link__destroy(link);
+    return found;
+}
+
+int kernel_claim(const struct kernel *kernel, pid_t pid)
+{
+    int process = pidfd_open(pid, 0);
+
+    if (process < 0)
+        return -errno;
+    int error = bpf_map_update_elem(bpf_map__fd(kernel->skeleton->maps.claims), &process,
+                                    &(uint64_t){RING_CLAIM}, BPF_NOEXIST);
+    close(process);
+    if (error && error != -EEXIST)
+        return error == -ENOENT ? -ESRCH : error;
+    return kernel_has_rival(kernel, pid) ? -EBUSY : 0;
 }
 
 static int members_of(const struct kernel *kernel)

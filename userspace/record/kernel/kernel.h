@@ -46,6 +46,10 @@ const char *kernel_remedy(int error);
 /* Attaches a uprobe where it does no harm, and detaches it. */
 int kernel_try_uprobe(const struct kernel *kernel);
 
+/* Marks the process as ours until kernel_close(). -EBUSY if another tracer did so first. */
+int kernel_claim(const struct kernel *kernel, pid_t pid);
+bool kernel_has_rival(const struct kernel *kernel, pid_t pid);
+
 /* Makes a process a member, unless it is one already, and says which. */
 int kernel_enrol(const struct kernel *kernel, pid_t pid, struct ring_member *member);
 int kernel_find_member(const struct kernel *kernel, pid_t pid, struct ring_member *member);
