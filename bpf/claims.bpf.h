@@ -4,10 +4,6 @@
 
 #include "ring.bpf.h"
 
-enum {
-    MAX_STORAGE_MAPS = 64
-};
-
 struct {
     __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
     __uint(map_flags, BPF_F_NO_PREALLOC);
@@ -29,24 +25,40 @@ static __always_inline bool is_live_claim(struct bpf_local_storage_elem *entry)
     return value == RING_CLAIM && BPF_CORE_READ(entry, sdata.smap, map.usercnt.counter) > 0;
 }
 
-/* Yields a byte if the task's process had another's claim before ours. Entries lie newest first. */
+struct rival_search {
+    struct hlist_node *next;
+    bool found;
+};
+
+/* Entries lie newest first, so those before our own came too late. */
+static long consider_entry(__u32 round, struct rival_search *search)
+{
+    struct hlist_node *node = search->next;
+    struct bpf_local_storage_elem *entry =
+        (void *)node - bpf_core_field_offset(struct bpf_local_storage_elem, snode);
+
+    (void)round;
+    if (!node)
+        return 1;
+    search->found = BPF_CORE_READ(entry, sdata.smap) != (void *)&claims &&
+                    (search->found || is_live_claim(entry));
+    search->next = BPF_CORE_READ(node, next);
+    return 0;
+}
+
+/* Yields a byte if the task's process had another's claim before ours. */
 SEC("iter/task")
 int find_rival(struct bpf_iter__task *context)
 {
+    const __u32 most_maps = 1024;
     struct task_struct *task = context->task;
-    bool found = false;
 
     if (!task)
         return 0;
-    struct hlist_node *node = BPF_CORE_READ(task, group_leader, bpf_storage, list.first);
-    for (int i = 0; node && i < MAX_STORAGE_MAPS; i++, node = BPF_CORE_READ(node, next)) {
-        struct bpf_local_storage_elem *entry =
-            (void *)node - bpf_core_field_offset(struct bpf_local_storage_elem, snode);
-
-        found =
-            BPF_CORE_READ(entry, sdata.smap) != (void *)&claims && (found || is_live_claim(entry));
-    }
-    if (found)
-        bpf_seq_write(context->meta->seq, &found, sizeof(found));
+    struct rival_search search = {.next =
+                                      BPF_CORE_READ(task, group_leader, bpf_storage, list.first)};
+    bpf_loop(most_maps, consider_entry, &search, 0);
+    if (search.found)
+        bpf_seq_write(context->meta->seq, &search.found, sizeof(search.found));
     return 0;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "machine.bpf.h"
+#include "memory.bpf.h"
 #include "sandbox.bpf.h"
 #include "threads.bpf.h"
 
@@ -54,14 +55,13 @@ struct slot_state {
 
 /* A slot's pages can leave the page tables, as by a swap or a NUMA scan. They are brought back
  * first: a fault under a reservation would stall the ring for every thread. */
-static __always_inline void bring_in(const struct tracer_slot *slot, __u64 words)
+static __always_inline void bring_in_slot(const struct tracer_slot *slot, __u64 words)
 {
     const __u64 page = 4096;
     __u64 end = offsetof(struct tracer_slot, words) + words * sizeof(slot->words[0]);
-    char byte;
 
     for (__u64 at = page; at < sizeof(*slot) && at < end; at += page)
-        bpf_copy_from_user(&byte, 1, (const char *)slot + at);
+        bring_in((__u64)slot + at);
 }
 
 /* Sends what the ring has not had of the thread's slot. False if it could not. */
@@ -71,7 +71,7 @@ static __noinline bool send_staged(struct ring_thread *thread, const struct ring
     struct ring_delivery head = *origin;
     struct slot_state state;
 
-    if (bpf_copy_from_user(&state, sizeof(state), slot) != 0) {
+    if (!read_memory(&state, sizeof(state), thread->slot)) {
         count(&counters.dropped_staged, TRACER_SLOT_WORDS / TRACER_BARE_WORDS);
         return false;
     }
@@ -90,7 +90,7 @@ static __noinline bool send_staged(struct ring_thread *thread, const struct ring
     head.size = offset + words <= TRACER_SLOT_WORDS && words <= TRACER_SLOT_WORDS ? words * 8 : 0;
     head.address = thread->slot;
     head.token_base = state.token_base;
-    bring_in(slot, offset + words);
+    bring_in_slot(slot, offset + words);
     if (!thread->announced || !send_payload(&head, &slot->words[offset])) {
         count(&counters.dropped_staged, head.count);
         count(&counters.drops, 1);
@@ -121,6 +121,15 @@ static __always_inline bool ready_for_direct(struct ring_thread *thread,
     return thread->announced && (!thread->slot || send_staged(thread, head));
 }
 
+/* A vfork child has its parent's slot, and so its staged events count as the parent's. */
+static __always_inline struct ring_thread *caller_of(__u64 call)
+{
+    struct task_struct *lender =
+        call == TRACER_CALL_BATCH || call == TRACER_CALL_OFFER ? lender_of_memory() : NULL;
+
+    return lender ? thread_of(lender) : current_thread();
+}
+
 SEC("uprobe.s")
 int on_delivery(struct pt_regs *regs)
 {
@@ -132,7 +141,7 @@ int on_delivery(struct pt_regs *regs)
         answer_question(head.address);
         return 0;
     }
-    struct ring_thread *thread = current_thread();
+    struct ring_thread *thread = caller_of(call);
     if (!thread)
         return 0;
     if (call == TRACER_CALL_NAME) {

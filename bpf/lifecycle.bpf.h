@@ -1,4 +1,4 @@
-/* Fork, exec and exit of the members.
+/* Fork, exec and exit of the members, and the coming and going of CPUs.
  * A followed child is a member before it first runs, so none of its events is missed. */
 #pragma once
 
@@ -107,8 +107,18 @@ int BPF_PROG(on_exit, struct task_struct *task)
     return 0;
 }
 
-/* Newer kernels can preempt these programs, and skip one on a CPU where it is already under way.
- * So each is followed by another, which finds nothing left to do unless the first was skipped. */
+/* A CPU that goes offline takes the tracer's perf event with it, and a new one has none. */
+SEC("tp_btf/cpuhp_exit")
+int on_cpu_change(void *unused)
+{
+    (void)unused;
+    count(&counters.cpu_changes, 1);
+    return 0;
+}
+
+/* Newer kernels can preempt the programs for members, and skip one on a CPU where it is already
+ * under way. So each is followed by another, which finds nothing left to do unless the first was
+ * skipped. */
 
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(after_fork, struct task_struct *parent, struct task_struct *child)

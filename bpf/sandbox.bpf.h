@@ -56,13 +56,27 @@ static __always_inline bool may_own(struct task_struct *task, __u64 slot)
     return !thread || thread->slot == slot;
 }
 
-static __always_inline void answer_question(__u64 slot)
+/* The thread that has lent the current one its memory, by vfork, and is waiting for it; or NULL. */
+static __always_inline struct task_struct *lender_of_memory(void)
 {
     struct task_struct *task = (struct task_struct *)bpf_get_current_task();
 
-    if (slot ? may_own(task, slot) : may_stage(task))
+    return BPF_CORE_READ(task, vfork_done) &&
+                   BPF_CORE_READ(task, mm) == BPF_CORE_READ(task, real_parent, mm)
+               ? BPF_CORE_READ(task, real_parent)
+               : NULL;
+}
+
+static __always_inline void answer_question(__u64 slot)
+{
+    struct task_struct *task = (struct task_struct *)bpf_get_current_task();
+    bool is_allowed = slot ? may_own(task, slot) : may_stage(task);
+
+    /* A slot that a vfork child took would be its parent's too, and be freed when the child left.
+     */
+    if (is_allowed && !lender_of_memory())
         return;
-    if (!slot && member_of(task))
+    if (!is_allowed && !slot && member_of(task))
         counters.sandboxed = visible_pid(task);
 
     struct refusal refusal = {bpf_jiffies64() + REFUSAL_TICKS - 1, 0};

@@ -27,16 +27,23 @@ static __always_inline __u64 register_value(__u64 regs, __u8 number)
     return value;
 }
 
-/* The length of the string's next piece, or a negative errno. Only a copy can bring a page in. */
-static __always_inline long measure_piece(const char *at)
+/* Out of line, so that its buffer is off the stack by the time a page is brought in. */
+static __noinline long measure_present(const char *at)
 {
     char piece[TEXT_STEP];
-    long length = bpf_probe_read_user_str(piece, sizeof(piece), at);
 
-    if (length < 0 && bpf_copy_from_user(piece, 1, at) == 0) {
-        length = bpf_probe_read_user_str(piece, sizeof(piece), at);
-        if (length < 0 && bpf_copy_from_user(piece, 1, at + sizeof(piece) - 1) == 0)
-            length = bpf_probe_read_user_str(piece, sizeof(piece), at);
+    return bpf_probe_read_user_str(piece, sizeof(piece), at);
+}
+
+/* The length of the string's next piece, or a negative errno. */
+static __always_inline long measure_piece(const char *at)
+{
+    long length = measure_present(at);
+
+    if (length < 0 && bring_in((__u64)at)) {
+        length = measure_present(at);
+        if (length < 0 && bring_in((__u64)at + TEXT_STEP - 1))
+            length = measure_present(at);
     }
     /* The NUL is counted, but older kernels say 0 for an empty string. */
     return length > 0 ? length - 1 : length;
@@ -86,7 +93,7 @@ __noinline int read_argument(__u64 regs, __u64 probe, struct usdt_place *place,
         return 0;
     if (!(place->flags & USDT_IN_MEMORY))
         reading->bits = sum;
-    else if (bpf_copy_from_user(&reading->bits, size, (void *)sum) != 0)
+    else if (!read_memory(&reading->bits, size, sum))
         return 0;
     reading->readable = true;
     if (place->flags & USDT_TEXT && reading->bits)

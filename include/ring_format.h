@@ -37,6 +37,7 @@ struct ring_counters {
     tracer_u64 dropped_stacks;
     tracer_u64 dropped_forks;
     tracer_u64 unattributed; /* direct events of threads past RING_MAX_THREADS */
+    tracer_u64 cpu_changes;  /* steps in bringing CPUs online or offline */
     tracer_u64 inode;        /* the answer of find_inode() */
     tracer_u64 sandboxed;    /* the pid of a process whose seccomp filter forbade staging */
 };

@@ -97,6 +97,17 @@ has_ended() { ! kill -0 "$1" 2>/dev/null; }
     same "$(counts child parent gap)" "0 2000 0"
 }
 
+@test "a vfork child, which runs on its parent's memory, costs the parent no event" {
+    trace -f --delivery batch -- puppet wait ready vfork [ repeat 20 [ fire child 1 nap 2 ] ] \
+        heat heat fire parent 77
+    same "$(counts child parent gap)" "20 77 0"
+    run ! grep seccomp tracer.log
+    for follow in -f --no-sched; do
+        trace "$follow" -- puppet wait ready heat heat fire parent 7 vfork [ fire child 3000 ] fire parent 7
+        same "$(counts child parent gap)" "3000 14 0"
+    done
+}
+
 @test "another process of the same binary stays off" {
     start_another puppet wait ready state older fire bystander 3
     start_target puppet wait ready fire work 3 8>&-

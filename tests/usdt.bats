@@ -136,6 +136,14 @@ ROWS
     done
 }
 
+@test "a page that the program serves itself is not waited for" {
+    start_target shop unserved
+    start_tracer -p "$target" -o out.json --usdt 'shop:label(text:str)'
+    step '^done'
+    wait "$tracer"
+    same "$(events out.json 'select(.name == "label").args.text' | xargs)" "served null"
+}
+
 @test "they mix in order with tracer.h's sites, staged ones too" {
     trace --delivery batch --usdt 'shop:order__*(number)' -- mixed mix 2000
     (($(summary batched) > 0))

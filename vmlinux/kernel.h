@@ -123,8 +123,13 @@ struct file {
     struct inode *f_inode;
 };
 
+struct vm_userfaultfd_ctx {
+    struct userfaultfd_ctx *ctx;
+};
+
 struct vm_area_struct {
     struct file *vm_file;
+    struct vm_userfaultfd_ctx vm_userfaultfd_ctx;
 };
 
 struct sched_entity {
@@ -139,6 +144,8 @@ struct task_struct {
     int tgid;
     char comm[16];
     struct task_struct *group_leader;
+    struct task_struct *real_parent;
+    struct completion *vfork_done;
     struct pid *thread_pid;
     struct nsproxy *nsproxy;
     struct signal_struct *signal;

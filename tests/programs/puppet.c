@@ -207,6 +207,17 @@ static void step_fork(char **words)
     }
 }
 
+/* POSIX leaves such steps undefined, but programs take them. */
+static void step_vfork(char **words)
+{
+    /* NOLINTBEGIN(clang-analyzer-*vfork,clang-analyzer-unix.Vfork) */
+    if (vfork() == 0) {
+        run(words + 1);
+        _exit(0);
+    }
+    /* NOLINTEND(clang-analyzer-*vfork,clang-analyzer-unix.Vfork) */
+}
+
 static void step_spawn(char **words)
 {
     char *command[MAX_WORDS];
@@ -321,6 +332,7 @@ static const struct step {
     {"repeat", step_repeat, 1, 1},     /* COUNT [ STEP... ] */
     {"loop", step_loop, 0, 1},         /* [ STEP... ]: over and over until input comes */
     {"fork", step_fork, 0, 1},         /* [ STEP... ] */
+    {"vfork", step_vfork, 0, 1},       /* [ STEP... ] */
     {"spawn", step_spawn, 0, 1},       /* [ COMMAND... ] */
     {"exec", step_exec, 0, 0},         /* COMMAND... */
     {"reap", step_reap, 0, 0},         /* waits for every child to succeed */

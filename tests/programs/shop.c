@@ -3,11 +3,15 @@
 #define _SDT_HAS_SEMAPHORES 1 /* NOLINT(bugprone-reserved-identifier) */
 
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <linux/userfaultfd.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/sdt.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "stage.h"
@@ -102,6 +106,24 @@ static void show_labels(long unused)
     label(memset(text, 'x', 1024));
     memcpy(text + 1023, "\xc3\xa9 and more", 12);
     label(text);
+}
+
+/* Whoever touches the second page waits for ever. */
+static void label_unserved_page(long unused)
+{
+    size_t page = (size_t)getpagesize();
+    char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    struct uffdio_register range = {{(uintptr_t)pages, 2 * page},
+                                    .mode = UFFDIO_REGISTER_MODE_MISSING};
+    int faults = (int)syscall(SYS_userfaultfd, O_CLOEXEC);
+
+    (void)unused;
+    memcpy(pages, "served", sizeof("served"));
+    if (ioctl(faults, UFFDIO_API, &(struct uffdio_api){.api = UFFD_API}) ||
+        ioctl(faults, UFFDIO_REGISTER, &range))
+        exit(1);
+    label(pages);
+    label(pages + page);
 }
 
 static void fork_sellers(long count)
@@ -206,6 +228,7 @@ int main(int argc, char **argv)
         {"sell", sell},
         {"orders", take_orders},
         {"labels", show_labels},
+        {"unserved", label_unserved_page},
         {"forks", fork_sellers},
         {"stray", fork_and_watch},
         {"fork-twice", fork_twice},

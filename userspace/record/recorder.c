@@ -65,6 +65,12 @@ static void watch(const struct recorder *recorder, int fd)
     epoll_ctl(recorder->epoll, EPOLL_CTL_ADD, fd, &event);
 }
 
+static void watch_loads(const struct recorder *recorder)
+{
+    array_each (buffer, &recorder->session.loads.buffers)
+        watch(recorder, buffer->fd);
+}
+
 static void answer_signals(struct recorder *recorder)
 {
     struct launch *launch = recorder->session.launch;
@@ -100,6 +106,8 @@ static void follow_loads(struct recorder *recorder, bool is_tick)
     uint64_t now = clock_now();
     bool whole = loads_read(&session->loads);
 
+    if (!whole)
+        watch_loads(recorder);
     drain_ring(&session->drain);
     array_each (load, &session->loads.found) {
         struct process *process = member_with_pid(session, load->pid);
@@ -202,8 +210,7 @@ static void prepare(struct recorder *recorder)
     watch(recorder, recorder->signals);
     watch(recorder, session->kernel.ring);
     watch(recorder, session->modules.changes);
-    array_each (buffer, &session->loads.buffers)
-        watch(recorder, buffer->fd);
+    watch_loads(recorder);
     recorder->deadline = duration ? now + duration : UINT64_MAX;
     session->journal.stop = recorder->deadline;
     recorder->next_tick = now + TICK;

@@ -75,7 +75,7 @@ static int open_kernel(struct session *session)
     }
     modules_watch(&session->modules);
     /* Without it, modules are found by looking at every tick. */
-    loads_open(&session->loads);
+    loads_open(&session->loads, session->kernel.counters);
     session->drain.runners.stacks.atlas.loads = options->stacks ? &session->loads : NULL;
     return STATUS_DONE;
 }

@@ -62,17 +62,31 @@ static int open_buffer(struct loads *loads, int cpu)
     return 0;
 }
 
-int loads_open(struct loads *loads)
+static void close_buffers(struct loads *loads)
+{
+    array_each (buffer, &loads->buffers) {
+        munmap(buffer->page, mapped_size());
+        close(buffer->fd);
+    }
+    array_free(&loads->buffers);
+}
+
+static void open_buffers(struct loads *loads)
 {
     long cpus = sysconf(_SC_NPROCESSORS_CONF);
     int error = 0;
 
-    *loads = (struct loads){.clock_offset = clock_namespace_offset()};
+    loads->cpu_changes_seen = loads->counters->cpu_changes;
     for (int cpu = 0; cpu < cpus && !error; cpu++)
         error = open_buffer(loads, cpu);
     if (error)
-        loads_close(loads);
-    return error;
+        close_buffers(loads);
+}
+
+void loads_open(struct loads *loads, const volatile struct ring_counters *counters)
+{
+    *loads = (struct loads){.clock_offset = clock_namespace_offset(), .counters = counters};
+    open_buffers(loads);
 }
 
 static void forget_found(struct loads *loads)
@@ -84,11 +98,7 @@ static void forget_found(struct loads *loads)
 
 void loads_close(struct loads *loads)
 {
-    array_each (buffer, &loads->buffers) {
-        munmap(buffer->page, mapped_size());
-        close(buffer->fd);
-    }
-    array_free(&loads->buffers);
+    close_buffers(loads);
     forget_found(loads);
     array_free(&loads->found);
 }
@@ -150,5 +160,9 @@ bool loads_read(struct loads *loads)
     forget_found(loads);
     array_each (buffer, &loads->buffers)
         whole &= read_buffer(loads, buffer->page);
-    return whole;
+    if (loads->counters->cpu_changes == loads->cpu_changes_seen)
+        return whole;
+    close_buffers(loads);
+    open_buffers(loads);
+    return false;
 }

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "probes/procfs.h"
+#include "ring_format.h"
 
 struct loads_buffer {
     int fd;
@@ -20,10 +21,14 @@ struct loads {
     ARRAY(struct loads_buffer) buffers;
     ARRAY(struct load) found;
     int64_t clock_offset;
+    const volatile struct ring_counters *counters;
+    uint64_t cpu_changes_seen;
 };
 
-int loads_open(struct loads *loads);
+/* If the kernel refuses, there are no buffers, and every reading has missed some. */
+void loads_open(struct loads *loads, const volatile struct ring_counters *counters);
 void loads_close(struct loads *loads);
 
-/* Replaces `found` with what has come since the last call. False if some were missed. */
+/* Replaces `found` with what has come since the last call. False if some were missed;
+ * the buffers may then be new ones, for other CPUs. */
 bool loads_read(struct loads *loads);
