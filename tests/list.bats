@@ -47,6 +47,7 @@ header    inline         4      scope    portable.h
 header    inline span    4      begin    portable.h
 header    static inline  4      instant  portable.h
 other     other file     4      scope    portable_other.c
+other     registers      4      scope    portable_other.c
 twins     first twin     4      scope    portable_other.c
 twins     second twin    4      scope    portable_other.c
 TABLE

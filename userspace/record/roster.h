@@ -54,6 +54,7 @@ struct process {
     bool scanned;                    /* its mappings have been searched for modules */
     bool has_stray_child;            /* a child that is not followed is still armed */
     bool instrumented;
+    bool has_loaded_probes; /* since its last exec was reported */
     bool in_capture;
     uint64_t unsure_since; /* if not 0, some module may have been unarmed since then */
 

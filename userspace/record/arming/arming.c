@@ -40,6 +40,8 @@ struct survey {
     struct arming *arming;
     struct process *process;
     int error;
+    bool has_mappings;
+    bool has_probes;
 };
 
 static struct armed_module *note_mapping(struct survey *survey,
@@ -57,7 +59,6 @@ static struct armed_module *note_mapping(struct survey *survey,
     if (!module || image_bias(&module->image, mapping->start, mapping->offset, &bias))
         return NULL;
 
-    process->instrumented = true;
     space_suggest(&process->space, module, bias);
     struct armed_module *armed = armed_entry(process, module);
     armed->bias = bias;
@@ -67,16 +68,23 @@ static struct armed_module *note_mapping(struct survey *survey,
 
 static void survey_mapping(void *context, const struct procfs_mapping *mapping)
 {
-    note_mapping(context, mapping);
+    struct survey *survey = context;
+
+    survey->has_mappings = true;
+    survey->has_probes =
+        note_mapping(survey, mapping) || survey->has_probes ||
+        usdt_files_find(survey->arming->usdt.files, &survey->process->procfs, mapping);
 }
 
 int arming_survey(struct arming *arming, struct process *process)
 {
-    struct survey survey = {arming, process, 0};
+    struct survey survey = {.arming = arming, .process = process};
 
     array_each (armed, &process->armed)
         armed->located = false;
     int error = procfs_each_mapping(&process->procfs, survey_mapping, &survey);
+    if (survey.has_mappings)
+        process->instrumented = survey.has_probes;
     atlas_survey(arming->atlas, process, process->unsure_since);
     process->scanned = true;
     return error ? error : process->armed.count ? 0 : survey.error;
@@ -160,7 +168,7 @@ void arming_foresee(struct arming *arming, struct process *process)
     const struct record_options *options = arming->modules->options;
 
     forecast_programs(options->command, &options->invoker, foresee_file,
-                      &(struct survey){arming, process, 0});
+                      &(struct survey){.arming = arming, .process = process});
     arm_all(arming, process, 0);
 }
 
@@ -226,14 +234,16 @@ static void arm_load(struct arming *arming, struct process *process, struct arme
 
 void arming_follow_load(struct arming *arming, struct process *process, const struct load *load)
 {
-    struct survey survey = {arming, process, 0};
+    struct survey survey = {.arming = arming, .process = process};
 
     arming_drop_overwritten(arming);
     struct armed_module *armed = note_mapping(&survey, &load->mapping);
-    if (armed)
+    if (armed) {
+        process->instrumented = process->has_loaded_probes = true;
         arm_load(arming, process, armed, load->time);
-    else if (survey.error && arming_survey(arming, process) == 0)
+    } else if (survey.error && arming_survey(arming, process) == 0) {
         arm_all(arming, process, load->time);
+    }
     usdt_links_follow_load(&arming->usdt, process, load);
     atlas_follow_load(arming->atlas, process, load);
 }

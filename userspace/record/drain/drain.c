@@ -120,7 +120,9 @@ static void note_exec(struct drain *drain, struct process *process, const struct
     process->offers = 0;
     roster_rename_process(process, state->identity.process_comm);
     targets_refresh_name(process);
-    process->instrumented = false;
+    /* A program is loaded before its exec is reported. The next survey says whose those were. */
+    process->instrumented = process->has_loaded_probes;
+    process->has_loaded_probes = false;
     process->scanned = false;
     process->seen_at = process->executed_at = state->ended_at;
     /* Links follow the task that they were made for, and this one is another. */

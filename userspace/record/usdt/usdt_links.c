@@ -142,10 +142,8 @@ static void survey_mapping(void *context, const struct procfs_mapping *mapping)
     struct usdt_file *file =
         usdt_files_find(survey->links->files, &survey->process->procfs, mapping);
 
-    if (file) {
-        survey->process->instrumented = true;
+    if (file)
         hold(file, survey->process);
-    }
 }
 
 void usdt_links_survey(struct usdt_links *links, struct process *process)
@@ -236,7 +234,7 @@ void usdt_links_follow_load(struct usdt_links *links, struct process *process,
 
     if (!file)
         return;
-    process->instrumented = true;
+    process->instrumented = process->has_loaded_probes = true;
     if (!is_linked(file, process)) {
         attach_late(links, file, process, load->time);
         return;
