@@ -72,8 +72,7 @@ static __always_inline void answer_question(__u64 slot)
     struct task_struct *task = (struct task_struct *)bpf_get_current_task();
     bool is_allowed = slot ? may_own(task, slot) : may_stage(task);
 
-    /* A slot that a vfork child took would be its parent's too, and be freed when the child left.
-     */
+    /* A vfork child's slot would be its parent's too, and be freed when the child left. */
     if (is_allowed && !lender_of_memory())
         return;
     if (!is_allowed && !slot && member_of(task))

@@ -51,6 +51,7 @@ int sched_hrtimer_expire_exit(void *arguments)
     struct task_struct *task = bpf_get_current_task_btf();
     struct ring_runner *runner = runner_of(task);
 
+    (void)arguments;
     change_depth(RING_CONTEXT_TIMER, -1);
     /* The timer was the tick, if the thread's run time has moved. */
     if (runner && runner->wait.off && task->se.sum_exec_runtime != runner->runtime)

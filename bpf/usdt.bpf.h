@@ -149,14 +149,30 @@ static __noinline bool send_usdt(struct usdt_event *event, __u64 count)
     return true;
 }
 
+static __always_inline struct ring_delivery head_for(const struct ring_thread *thread, __u32 index,
+                                                     __u64 time)
+{
+    return (struct ring_delivery){.type = RING_USDT,
+                                  .count = 1,
+                                  .thread = thread->identity.serial,
+                                  .module = index,
+                                  .time = time,
+                                  .dropped = thread->dropped};
+}
+
+/* Apart from deliver_usdt(), since the two together would outgrow the stack on Linux 6.1. */
+static __noinline bool make_way(struct ring_thread *thread, __u32 index, __u64 time)
+{
+    struct ring_delivery head = head_for(thread, index, time);
+
+    return ready_for_direct(thread, &head);
+}
+
 static __noinline void deliver_usdt(struct pt_regs *regs, struct ring_thread *thread, __u32 index,
                                     __u64 time)
 {
     struct usdt_places *site = bpf_map_lookup_elem(&usdt_sites, &index);
-    struct usdt_event event = {.head = {.thread = thread->identity.serial,
-                                        .module = index,
-                                        .time = time,
-                                        .dropped = thread->dropped}};
+    struct usdt_event event = {.head = head_for(thread, index, time)};
     __u64 registers = 0;
 
     if (!site)
@@ -167,10 +183,7 @@ static __noinline void deliver_usdt(struct pt_regs *regs, struct ring_thread *th
         event.head.size +=
             sizeof(struct usdt_reading) +
             read_argument(registers, PROGRAM_COUNTER(regs), &site->places[i], &event.readings[i]);
-
-    event.head.type = RING_USDT;
-    event.head.count = 1;
-    if (!ready_for_direct(thread, &event.head) || !send_usdt(&event, site->count))
+    if (!send_usdt(&event, site->count))
         drop_event(thread, time);
 }
 
@@ -194,6 +207,9 @@ int on_usdt(struct pt_regs *regs)
     if (!thread || is_second_run(thread, cookie))
         return 0;
     announce(thread);
-    deliver_usdt(regs, thread, cookie, time);
+    if (make_way(thread, cookie, time))
+        deliver_usdt(regs, thread, cookie, time);
+    else
+        drop_event(thread, time);
     return 0;
 }
