@@ -99,8 +99,20 @@ int kernel_open(struct kernel *kernel, const struct record_options *options,
     return 0;
 }
 
+static void detach(struct bpf_link **link)
+{
+    bpf_link__destroy(*link);
+    *link = NULL;
+}
+
 void kernel_close(struct kernel *kernel)
 {
+    /* Removing the first of a tracepoint's two programs waits for a grace period. */
+    if (kernel->skeleton) {
+        detach(&kernel->skeleton->links.after_fork);
+        detach(&kernel->skeleton->links.after_exec);
+        detach(&kernel->skeleton->links.after_exit);
+    }
     tracer_bpf__destroy(kernel->skeleton);
     *kernel = (struct kernel){0};
 }
