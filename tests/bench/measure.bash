@@ -63,6 +63,12 @@ compare() {
     done
 }
 
+# percent_over NAME BASE: after compare, the median over the rounds of how far one is over the other.
+percent_over() {
+    paste "$1.figures" "$2.figures" | awk '{ print 100 * ($1 / $2 - 1) }' | sort -g |
+        awk '{ all[NR] = $1 } END { printf "%.2f", all[int((NR + 1) / 2)] }'
+}
+
 # seconds COMMAND...: how long it takes.
 seconds() {
     local start=$EPOCHREALTIME

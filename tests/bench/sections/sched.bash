@@ -2,18 +2,25 @@
 
 compile pingpong pingpong.c
 compile region region.c
+compile empty_programs empty_programs.c -lbpf
 
+# beside_a_target COMMAND...
 beside_a_target() {
     hold ./region bare 1 1
     attach -p "$target"
-    ./pingpong 50000 </dev/null >beside.txt
+    "$@" </dev/null >beside.txt
     release
     wait "$tracer"
     cat beside.txt
 }
 
-ROUNDS=$((3 * ROUNDS)) compare plain "./pingpong 50000 </dev/null" \
-    inside "traced -- ./pingpong 50000" beside beside_a_target
-judge "ping-pong in the target: % slower" "$inside ns" "$plain ns" "100 * ($inside / $plain - 1)" '< 10'
-judge "ping-pong in another process: % slower" "$beside ns" "$plain ns" "100 * ($beside / $plain - 1)" '< 3'
+for placing in "1 10000" "2 4000"; do
+    game="./pingpong $placing"
+    ROUNDS=$((7 * ROUNDS)) compare plain "$game </dev/null" inside "traced -- $game" \
+        beside "beside_a_target $game" empty "./empty_programs $game </dev/null"
+    title="ping-pong on ${placing% *} CPU, % slower"
+    judge "$title: in the target" "$inside ns" "$plain ns" "$(percent_over inside plain)" '< 10'
+    judge "$title: in another process" "$beside ns" "$plain ns" "$(percent_over beside plain)" '< 3'
+    show "$title: under empty programs" "$empty ns" "$plain ns" "$(percent_over empty plain)"
+done
 rm -f lost.txt
