@@ -141,8 +141,8 @@ static bool check_probes(const struct procfs *procfs)
     if (sites + others == 0)
         return report(BAD, "process", "no probes in %d; build it with tracer.h's macros",
                       procfs->pid);
-    return report(GOOD, "process", "%d has %zu sites, and %zu other USDT probes for --usdt",
-                  procfs->pid, sites, others);
+    return report(GOOD, "process", "%d has %zu site%s, and %zu other USDT probe%s for --usdt",
+                  procfs->pid, sites, plural(sites), others, plural(others));
 }
 
 static bool check_process(pid_t pid)

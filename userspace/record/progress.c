@@ -32,11 +32,11 @@ void progress_begin(struct progress *progress, const struct session *session)
     if (session->launch)
         message("recording %s (process %d) to %s", options->command[0], first->pid, path);
     else if (session->roster.live_processes == 1)
-        message("recording %s (process %d, %zu sites) to %s%s", first->name, first->pid, sites,
-                path, ending);
+        message("recording %s (process %d, %zu site%s) to %s%s", first->name, first->pid, sites,
+                plural(sites), path, ending);
     else
-        message("recording %zu processes (%zu sites) to %s%s", session->roster.live_processes,
-                sites, path, ending);
+        message("recording %zu processes (%zu site%s) to %s%s", session->roster.live_processes,
+                sites, plural(sites), path, ending);
 }
 
 static void tell_of_sandbox(struct progress *progress, const struct session *session)

@@ -22,22 +22,12 @@ static struct tracked_region *outer_of(const struct tracked_region *region)
     return region == region->thread->regions ? NULL : region->prev;
 }
 
-static bool is_foreign(const struct tracked_site *site)
-{
-    return site->kind >= CAPTURE_SITE_PAIR_BEGIN;
-}
-
-static bool is_scoped(const struct tracked_site *site)
-{
-    return site->kind == CAPTURE_SITE_SCOPE || site->kind == CAPTURE_SITE_ANNOTATION;
-}
-
 static void update_rule(struct tracker *tracker, uint32_t id)
 {
     const struct tracked_site *site = &tracker->sites.items[id];
 
     tracker->rules.items[id] = (struct skim_rule){
-        .limit = is_foreign(site) || site->doubting_threads ? 0 : site->limit,
+        .limit = tracked_site_is_foreign(site) || site->doubting_threads ? 0 : site->limit,
         .is_span = site->kind == CAPTURE_SITE_BEGIN,
     };
 }
@@ -62,7 +52,8 @@ static bool wants(void *context, const struct skim_event *event, uint64_t end)
     const struct tracker *tracker = context;
     const struct tracked_site *site = &tracker->sites.items[event->site];
 
-    return is_foreign(site) || (tracker->current && find_doubt(tracker->current, event->site)) ||
+    return tracked_site_is_foreign(site) ||
+           (tracker->current && find_doubt(tracker->current, event->site)) ||
            (end - event->time >= site->limit &&
             tracker->observer->wants(tracker->context, event, end));
 }
@@ -93,20 +84,7 @@ static void define_site(struct tracker *tracker, const struct capture_site *defi
     struct tracked_site *site = &tracker->sites.items[definition->id];
     if (site->name)
         return;
-    site->kind = definition->kind;
-    site->category = text_copy(definition->category);
-    site->name = text_copy(definition->name);
-    site->pair = text_copy(definition->pair);
-    for (uint32_t i = 0; i < definition->field_count; i++) {
-        enum tracer_role role = definition->fields[i].role;
-
-        if (role == TRACER_ROLE_NAME || role == TRACER_ROLE_PACKED_NAME) {
-            site->name_field = (uint8_t)(i + 1);
-            site->name_is_packed = role == TRACER_ROLE_PACKED_NAME;
-        } else if (role == TRACER_ROLE_TIME) {
-            site->time_field = (uint8_t)(i + 1);
-        }
-    }
+    tracked_site_define(site, definition);
     if (tracker->observer)
         site->limit = tracker->observer->limit(tracker->context, site);
     update_rule(tracker, definition->id);
@@ -242,21 +220,10 @@ static void take_end(struct tracker *tracker, struct tracked_thread *thread,
     if (!region) {
         open_region(tracker, thread, CAPTURE_EVENT_END, end);
     } else if (region->kind == CAPTURE_EVENT_BEGIN) {
-        if (region->thread == thread && is_scoped(site_of(tracker, region)))
-            abandon(tracker, region->next, is_scoped);
+        if (region->thread == thread && tracked_site_is_scoped(site_of(tracker, region)))
+            abandon(tracker, region->next, tracked_site_is_scoped);
         close_region(tracker, region, end);
     }
-}
-
-bool tracker_value(const struct skim_event *event, uint8_t field, struct capture_value *value)
-{
-    struct cursor cursor = cursor_over(event->values.bytes, event->values.length);
-    struct capture_value values[TRACER_MAX_VALUES];
-
-    if (!field || capture_decode_values(&cursor, values) < field)
-        return false;
-    *value = values[field - 1];
-    return true;
 }
 
 /* The innermost open begin of another program's pair, with that name if both have one. */
@@ -269,9 +236,9 @@ static struct tracked_region *find_pair(const struct tracker *tracker,
         const struct tracked_site *own = site_of(tracker, at);
         struct capture_value own_name;
 
-        if (is_foreign(own) && strcmp(own->pair, site->pair) == 0 &&
+        if (tracked_site_is_foreign(own) && strcmp(own->pair, site->pair) == 0 &&
             strcmp(own->category, site->category) == 0 &&
-            (!name || !tracker_value(&at->event, own->name_field, &own_name) ||
+            (!name || !tracked_site_value(&at->event, own->name_field, &own_name) ||
              (own_name.bits == name->bits && text_equal(own_name.text, name->text))))
             return at;
     }
@@ -285,16 +252,16 @@ static void take_point(struct tracker *tracker, struct tracked_thread *thread,
     struct capture_value name;
 
     if (site->kind == CAPTURE_SITE_PAIR_END) {
-        bool is_named = tracker_value(point, site->name_field, &name);
+        bool is_named = tracked_site_value(point, site->name_field, &name);
         struct tracked_region *region = find_pair(tracker, thread, site, is_named ? &name : NULL);
 
         if (region) {
-            abandon(tracker, region->next, is_foreign);
+            abandon(tracker, region->next, tracked_site_is_foreign);
             close_region(tracker, region, point);
         }
-    } else if (is_foreign(site)) {
+    } else if (tracked_site_is_foreign(site)) {
         if (site->kind == CAPTURE_SITE_PAIR_BEGIN)
-            abandon(tracker, find_pair(tracker, thread, site, NULL), is_foreign);
+            abandon(tracker, find_pair(tracker, thread, site, NULL), tracked_site_is_foreign);
         open_region(tracker, thread, CAPTURE_EVENT_POINT, point);
     } else if (tracker->observer) {
         tracker->observer->point(tracker->context, point);
@@ -330,7 +297,7 @@ static void take_gap(struct tracker *tracker, struct tracked_thread *thread, uin
         struct tracked_site *site = site_of(tracker, at);
 
         outer = outer_of(at);
-        if (is_foreign(site) || site->kind == CAPTURE_SITE_ANNOTATION) {
+        if (tracked_site_is_foreign(site) || site->kind == CAPTURE_SITE_ANNOTATION) {
             close_region(tracker, at, NULL);
             continue;
         }
@@ -357,8 +324,8 @@ static void take_exit(struct tracker *tracker, struct tracked_thread *thread,
                       enum capture_exit_cause cause)
 {
     if (cause == CAPTURE_EXIT_THREAD) {
-        abandon(tracker, thread->regions, is_scoped);
-        abandon(tracker, thread->regions, is_foreign);
+        abandon(tracker, thread->regions, tracked_site_is_scoped);
+        abandon(tracker, thread->regions, tracked_site_is_foreign);
         return;
     }
     tracker_each_thread (other, tracker)
@@ -427,11 +394,8 @@ void tracker_free(struct tracker *tracker)
         abandon(tracker, thread->regions, NULL);
     tracker_settle(tracker, UINT64_MAX);
     tracker_sweep(tracker);
-    array_each (site, &tracker->sites) {
-        free(site->category);
-        free(site->name);
-        free(site->pair);
-    }
+    array_each (site, &tracker->sites)
+        tracked_site_free(site);
     array_free(&tracker->sites);
     array_free(&tracker->rules);
 }

@@ -3,25 +3,11 @@
 #pragma once
 
 #include "base/hash.h"
-#include "capture/skimmer.h"
 #include "record/flight/downtime.h"
+#include "record/flight/tracked_site.h"
 
 enum {
     TRACKER_MAX_REGIONS = 16384
-};
-
-struct tracked_site {
-    enum capture_site_kind kind;
-    char *category;
-    char *name;
-    char *pair;
-    uint8_t name_field; /* 1 + its index, or 0 */
-    uint8_t time_field;
-    bool name_is_packed;
-    uint64_t limit;                 /* the observer's */
-    struct tracked_region *regions; /* oldest first */
-    size_t region_count;
-    size_t doubting_threads;
 };
 
 struct tracked_thread {
@@ -95,6 +81,3 @@ void tracker_take(struct tracker *tracker, const struct capture_record *record);
 void tracker_settle(struct tracker *tracker, uint64_t time);
 /* Forgets the threads that have nothing open; a new edition defines them again. */
 void tracker_sweep(struct tracker *tracker);
-
-/* The event's value in `field`, which counts from 1. False for 0. */
-bool tracker_value(const struct skim_event *event, uint8_t field, struct capture_value *value);

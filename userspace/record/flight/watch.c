@@ -19,7 +19,7 @@ static struct text own_name(const struct watch *watch, const struct skim_event *
     const struct tracked_site *site = site_of(watch, event);
     struct capture_value value;
 
-    if (!tracker_value(event, site->name_field, &value))
+    if (!tracked_site_value(event, site->name_field, &value))
         return text_of("");
 
     struct text name = value.text;
@@ -32,7 +32,8 @@ static struct text own_name(const struct watch *watch, const struct skim_event *
 static bool take_own_time(const struct watch *watch, const struct skim_event *event, uint64_t *time)
 {
     struct capture_value value;
-    bool has_own = tracker_value(event, site_of(watch, event)->time_field, &value) && value.bits;
+    bool has_own =
+        tracked_site_value(event, site_of(watch, event)->time_field, &value) && value.bits;
 
     *time = has_own ? value.bits : event->time;
     return has_own;
