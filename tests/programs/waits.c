@@ -202,8 +202,7 @@ static void hang(long unused)
 {
     (void)unused;
     say("hanging");
-    for (;;)
-        continue;
+    pause();
 }
 
 static void stop(long unused)
