@@ -88,7 +88,7 @@ CMAKE
 @test "the package installs, traces programs built with pkg-config and CMake, and goes away" {
     [[ $(command -v dpkg) && ! -e /usr/bin/tracer ]] || skip "needs a Debian with no tracer installed"
     make -C "$TREE" deb
-    has "$(dpkg-deb --field "$TREE"/build/tracer_*.deb Depends)" libbpf1
+    has "$(dpkg-deb --field "$TREE"/build/tracer_*.deb Depends)" "libbpf1 (>= 1:1.1)"
     has "$(dpkg-deb --contents "$TREE"/build/tracer_*.deb)" ./usr/share/man/man1/tracer.1.gz
 
     touch installed
