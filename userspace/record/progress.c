@@ -1,6 +1,7 @@
 #include "record/progress.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -10,7 +11,8 @@
 #define LIVE_INTERVAL (450 * NS_PER_MS)
 
 enum {
-    COST_SAMPLES = 200
+    COST_RUNS = 5,
+    COST_SAMPLES = 100,
 };
 
 static uint64_t recorded(const struct session *session)
@@ -68,6 +70,31 @@ void progress_show(struct progress *progress, const struct session *session, uin
     progress->shown_at = now;
 }
 
+static void make_null_call(void)
+{
+    syscall(SYS_getppid);
+}
+
+static void read_counter(void)
+{
+    clock_counter();
+}
+
+/* The fastest of several runs, since one that is preempted takes many times as long. */
+static inline double cost_ns(void (*operation)(void))
+{
+    uint64_t least = UINT64_MAX;
+
+    for (int run = 0; run < COST_RUNS; run++) {
+        uint64_t start = clock_now();
+
+        for (int i = 0; i < COST_SAMPLES; i++)
+            operation();
+        least = MIN(least, clock_now() - start);
+    }
+    return (double)least / COST_SAMPLES;
+}
+
 /* Events are priced in this machine's null system calls and counter reads, by the ratios that were
  * measured on the machine of docs/performance.md. */
 static double estimate_overhead_ns(const struct session *session)
@@ -75,16 +102,9 @@ static double estimate_overhead_ns(const struct session *session)
     const struct journal_totals *totals = &session->journal.totals;
     double calls_per_direct = session->kernel.features.fast_probe ? 4.3 : 6.5;
     const double reads_per_batched = 1.4;
-    uint64_t start = clock_now();
 
-    for (int i = 0; i < COST_SAMPLES; i++)
-        syscall(SYS_getppid);
-    uint64_t middle = clock_now();
-    for (int i = 0; i < COST_SAMPLES; i++)
-        clock_counter();
-    return ((double)(middle - start) * calls_per_direct * (double)totals->direct +
-            (double)(clock_now() - middle) * reads_per_batched * (double)totals->batched) /
-           COST_SAMPLES;
+    return cost_ns(make_null_call) * calls_per_direct * (double)totals->direct +
+           cost_ns(read_counter) * reads_per_batched * (double)totals->batched;
 }
 
 static void explain_losses(const struct session *session)
