@@ -264,6 +264,21 @@ EOF
     same "$(jq -sc 'map(.stats | ._p // ._c // empty) | [length, (unique | length)]' events)" '[3,1]'
 }
 
+@test "counters of one name stay apart by category and by resource" {
+    convert json pftrace <<'EOF'
+10 counter gpu depth @value=1 @device=gpu:0 @resource=a
+20 counter gpu depth @value=2 @device=gpu:0 @resource=b
+30 counter gpu depth @value=3 @device=gpu:1 @resource=a
+40 counter net bytes @value=4
+50 counter disk bytes @value=5
+60 counter disk depth @value=6
+EOF
+    names="depth (a),depth (b),depth,net:bytes,disk:bytes,depth"
+    same "$(jq -r '[.traceEvents[] | select(.ph == "C").name] | join(",")' t.json)" "$names"
+    need_perfetto
+    same "$(sql t.pftrace 'select count(distinct track_id) from counter')" 6
+}
+
 @test "an XPlane has each stat once on an event, and one id for its name" {
     awk 'BEGIN { for (i = 1; i <= 3000; i++) for (again = 0; again < 2; again++)
                      printf "%d instant app filler text=%01000dx @step=1\n", i, i

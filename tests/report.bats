@@ -148,6 +148,55 @@ EOF
 EOF
 }
 
+@test "a region that reaches back before its thread's first event has no scheduler times" {
+    make_capture >past.trc <<'EOF'
+200 begin 1 app unseen @time=10
+210 end 1 @time=190
+300 wait 390 400 sleeping
+420 begin 2 app seen @time=290
+430 end 2 @time=410
+EOF
+    same "$(rows '.name, .on_cpu_ns' past.trc)" <<'EOF'
+["unseen",null]
+["seen",20]
+EOF
+}
+
+@test "a piece that is missing between two others is reported, and not taken for time on the CPU" {
+    printf '%s\n' "10 scope 1 app outer" "closing 1ms" | make_capture >first.trc
+    for piece in 1 2; do
+        printf '%s\n' "opening piece=$piece start=5ms" "6ms end 1" "7ms scope 2 app later" "8ms end 2" |
+            make_capture >"$piece.trc"
+        same "$(rows '.name, .on_cpu_ns' first.trc "$piece.trc" | xargs)" "[outer,null] [later,1000000]"
+        has "$(tracer report first.trc "$piece.trc")" "4.00 ms between the captures is missing"
+    done
+    # Snapshots need not meet, but they are numbered without a hole.
+    same "$(trace2json first.trc 1.trc -o - | jq .metadata.complete)" true
+    same "$(trace2json first.trc 2.trc -o - | jq .metadata.complete)" false
+}
+
+# pipeline STAGES: each stage waits from before the one that feeds it.
+pipeline() {
+    awk -v stages="$1" 'BEGIN {
+        for (i = stages; i >= 1; i--) printf "thread %d 1 %d stage\n%d begin %d app receive\n", i, i, 1000 - i, i
+        print "thread 999 1 999 source\n2000 instant app start @step=42 @out=1"
+        for (i = 1; i <= stages; i++) printf "on %d\n%d end %d @in=%d @out=%d\n", i, 2000 + i, i, i, i + 1
+    }' | sed '1i process 1 100 app' | make_capture
+}
+
+@test "a step travels the length of a pipeline, and past the limit there is a warning" {
+    pipeline 64 >long.trc
+    same "$(rows '.step, .count' long.trc --by step 2>&1)" '[42,64]'
+    pipeline 70 >longer.trc
+    has "$(tracer report longer.trc 2>&1)" "at most 64 flows"
+}
+
+@test "a wait's stack is shown on one line" {
+    printf '%s\n' "stack 1 read fetch main" "0 scope 1 app slow" "1ms wait 5ms 5ms sleeping read 0 0 timer 1" \
+        "6ms end 1" | make_capture >stack.trc
+    has "$(tracer report stack.trc --slowest 1)" 'stack="read < fetch < main"'
+}
+
 @test "a span that does not nest, but stays on its thread, has the scheduler's times" {
     make_capture >overlap.trc <<'EOF'
 0 begin 1 app first

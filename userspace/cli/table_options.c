@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/message.h"
+#include "base/units.h"
 #include "cli/filter_options.h"
 
 enum {
@@ -93,6 +94,11 @@ void table_options_caveats(const struct table_request *request, const char *capt
                memory_format("%" PRIu64 " scheduler records were lost, so time on the CPU may be "
                              "too high",
                              summary->lost_waits));
+    if (summary->unrecorded_ns)
+        caveat(request, capture,
+               memory_format("%s between the captures is missing, so counts and totals may be too "
+                             "low and self times too high",
+                             units_duration(summary->unrecorded_ns).text));
     if (!summary->complete)
         caveat(request, capture,
                memory_string("the capture is incomplete; the figures are of what could be read"));

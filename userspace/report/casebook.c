@@ -30,6 +30,18 @@ static bool is_shown_already(const struct timeline_item *item, struct text key)
             text_equal(key, text_of("blocked_ns")));
 }
 
+static void print_frames(struct text stack)
+{
+    for (const char *end; (end = memchr(stack.bytes, '\n', stack.length));) {
+        size_t length = (size_t)(end - stack.bytes);
+
+        text_print(stdout, (struct text){stack.bytes, length});
+        fputs(" < ", stdout);
+        stack = (struct text){end + 1, stack.length - length - 1};
+    }
+    text_print(stdout, stack);
+}
+
 /* `label` starts a new line for them, if there are any. */
 static void print_args(const struct timeline_item *item, const char *label)
 {
@@ -46,8 +58,11 @@ static void print_args(const struct timeline_item *item, const char *label)
         label = NULL;
         text_print(stdout, arg->key.text);
         printf("=%s", quote);
-        text_print(stdout,
-                   arg->type == TIMELINE_ARG_NULL ? text_of("null") : args_spell(arg, room));
+        if (item->kind == TIMELINE_WAIT && text_equal(arg->key.text, text_of("stack")))
+            print_frames(arg->as_text);
+        else
+            text_print(stdout,
+                       arg->type == TIMELINE_ARG_NULL ? text_of("null") : args_spell(arg, room));
         fputs(quote, stdout);
     }
 }

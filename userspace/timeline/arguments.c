@@ -28,6 +28,15 @@ struct text arguments_clean(struct arguments *arguments, struct text text, bool 
     return text;
 }
 
+struct text arguments_join(struct arguments *arguments, const struct text *parts, size_t count)
+{
+    const char *start = arguments->free_room;
+
+    for (size_t i = 0; i < count; i++)
+        arguments->free_room = mempcpy(arguments->free_room, parts[i].bytes, parts[i].length);
+    return (struct text){start, (size_t)(arguments->free_room - start)};
+}
+
 static struct text text_in(struct arguments *arguments, const struct capture_value *value)
 {
     return arguments_clean(arguments, value->text, value->type == TRACER_TYPE_CUT_TEXT);

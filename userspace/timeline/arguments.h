@@ -38,6 +38,8 @@ void arguments_take_count(struct arguments *arguments, const struct site *site, 
                           struct timeline_label key);
 /* Valid UTF-8, until the next reset. */
 struct text arguments_clean(struct arguments *arguments, struct text text, bool is_cut);
+/* The same, of up to three valid names and their punctuation. */
+struct text arguments_join(struct arguments *arguments, const struct text *parts, size_t count);
 /* Arguments `first` to `end` are the program's. The others keep their keys. */
 void arguments_make_distinct(struct arguments *arguments, uint32_t first, uint32_t end);
 void arguments_free(struct arguments *arguments);

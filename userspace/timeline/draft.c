@@ -154,6 +154,9 @@ static inline void add(struct draft *draft, const struct moment *begin, const st
     if (begin->site->has_options || (end && end->site && end->site->has_options))
         apply_options(draft, begin, end, entry);
     entry->end = MAX(entry->end, entry->start);
+    if (entry->start < begin->thread->watched_since &&
+        (entry->end >= begin->thread->watched_since || entry->flags & ENTRY_TIMED))
+        entry->flags |= ENTRY_UNWATCHED;
     begin->thread->is_used |= !entry->resource;
     draft_cover(draft, entry->start, entry->end);
     entry_add(&draft->entries, entry);
@@ -161,7 +164,11 @@ static inline void add(struct draft *draft, const struct moment *begin, const st
 
 void draft_add_point(struct draft *draft, const struct moment *point)
 {
-    add(draft, point, NULL, &(struct entry){.kind = ENTRY_POINT});
+    struct entry entry = {.kind = ENTRY_POINT};
+
+    add(draft, point, NULL, &entry);
+    if (point->site->kind == CAPTURE_SITE_COUNTER)
+        series_note(&draft->series, point->site, draft_resource_of(draft, &entry));
 }
 
 void draft_add_region(struct draft *draft, const struct moment *begin, const struct moment *end)
@@ -200,5 +207,6 @@ uint64_t draft_last_chance(const struct draft *draft, const struct moment *begin
 void draft_free(struct draft *draft)
 {
     sorter_clear(&draft->entries);
+    series_free(&draft->series);
     catalog_free(&draft->catalog);
 }

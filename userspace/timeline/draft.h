@@ -5,6 +5,7 @@
 
 #include "timeline/catalog.h"
 #include "timeline/entry.h"
+#include "timeline/series.h"
 
 /* A begin, an end or a point. */
 struct moment {
@@ -20,6 +21,7 @@ struct draft {
     struct scratch scratch;
     struct catalog catalog;
     struct sorter entries;
+    struct series series;
     uint64_t clock_shift; /* from the clock of the recording being read to the common axis */
     uint64_t start;
     uint64_t end;
@@ -44,6 +46,12 @@ struct draft {
 static inline enum entry_kind draft_region_kind(const struct site *site)
 {
     return site->kind == CAPTURE_SITE_BEGIN ? ENTRY_SPAN : ENTRY_SCOPE;
+}
+
+static inline const struct resource *draft_resource_of(const struct draft *draft,
+                                                       const struct entry *entry)
+{
+    return entry->resource ? draft->catalog.resources.items[entry->resource - 1] : NULL;
 }
 
 void draft_init(struct draft *draft);

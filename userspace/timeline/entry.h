@@ -26,7 +26,8 @@ enum entry_flag {
     ENTRY_TIMED = 1 << 7,     /* the program gave its start or its end */
     ENTRY_HAS_STEP = 1 << 8,
     ENTRY_HAS_FLOWS = 1 << 9,
-    ENTRY_ASYNC = 1 << 10, /* never stored: see layout.h */
+    ENTRY_UNWATCHED = 1 << 10, /* its thread's waits are not known for part of it */
+    ENTRY_ASYNC = 1 << 11,     /* never stored: see layout.h */
 };
 
 /* Breaks ties between equal times. Events count up from here as they were recorded; entries that

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/message.h"
+#include "base/units.h"
 #include "timeline/recording.h"
 
 static int take_chunks(struct recording *recording, struct capture_reader *reader)
@@ -72,8 +73,12 @@ static int take_recording(struct recording *recording, struct piece *pieces, siz
     return MIN(status, 0);
 }
 
-static void warn(const struct draft *draft)
+static void warn(const struct draft *draft, const struct timeline_summary *summary)
 {
+    if (summary->unrecorded_ns)
+        message("warning: %s of a recording lies between its captures, and is in none; regions "
+                "that span it lack what happened there",
+                units_duration(summary->unrecorded_ns).text);
     if (draft->unmatched_foreign_ends)
         message("left out %" PRIu64 " end%s without a begin, from --usdt probes; the begin came "
                 "before the recording, or the program skipped it or left it open",
@@ -121,7 +126,7 @@ int intake_run(struct draft *draft, struct waits *waits, struct timeline_summary
     if (!error) {
         waits_settle(waits);
         summarise(draft, all, summary);
-        warn(draft);
+        warn(draft, summary);
     }
     pieces_free(&pieces);
     return error ? error : draft->scratch.error;

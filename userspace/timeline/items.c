@@ -93,6 +93,8 @@ static void make_counter(struct items *items, const struct entry *entry, struct 
     arguments_take_count(&items->arguments, site, entry->values, items->words[WORD_value]);
     arguments_take(&items->arguments, site, entry->values, &item->name);
     arguments_make_distinct(&items->arguments, 1, items->arguments.count);
+    series_qualify(&items->draft->series, site, draft_resource_of(items->draft, entry),
+                   &items->arguments, &item->name);
 }
 
 static void make_event(struct items *items, const struct placed *placed, struct timeline_item *item)

@@ -56,6 +56,8 @@ void recording_start_piece(struct recording *recording, const struct piece *piec
     recording->closed = 0;
     recording->earlier_stop = recording->stop;
     if (last && start > recording->stop) {
+        recording->summary->unrecorded_ns += start - recording->stop;
+        recording->summary->complete &= piece->opening.piece <= last->opening.piece + 1;
         note_break(recording, recording->stop);
         pairing_pause(&recording->pairing, recording->stop);
     }
@@ -92,6 +94,8 @@ static void catch_up(struct recording *recording, struct thread_state *state)
     if (state->breaks != recording->breaks) {
         annotations_clear(&state->annotations);
         foreign_doubt(&state->foreign, MAX(recording->pause, state->time));
+        if (state->thread->watched_since)
+            state->thread->watched_since = MAX(recording->pause, state->time) + 1;
         state->breaks = recording->breaks;
     }
     if (state->piece != recording->piece) {
@@ -227,6 +231,7 @@ static bool take_event(struct recording *recording, const struct capture_record 
     if (moment.time <= state->seen_until && take_repeat(recording, state, event, &moment))
         return true;
     state->time = moment.time = MAX(moment.time, state->time);
+    state->thread->watched_since = state->thread->watched_since ?: moment.time;
     recording->stop = MAX(recording->stop, moment.time);
     recording->summary->events++;
     if (event->kind == CAPTURE_EVENT_BEGIN)

@@ -21,8 +21,8 @@ static const char *directory(void)
 static void fail(struct scratch_file *file, const char *verb)
 {
     file->scratch->error = -errno;
-    message("cannot %s a temporary file in %s: %s; set TMPDIR to a directory with room for about "
-            "five times the capture",
+    message("cannot %s a temporary file in %s: %s; set TMPDIR to a directory with room for "
+            "several times the capture",
             verb, directory(), strerror(errno));
 }
 

@@ -12,7 +12,7 @@
 
 enum {
     /* Each carries steps over one more flow whose target starts before its source. */
-    MAX_STEP_PASSES = 6
+    MAX_STEP_PASSES = 65
 };
 
 struct timeline {
@@ -46,6 +46,10 @@ static int learn_steps(struct plan *plan)
         error = replay_run(plan, pass_by, NULL);
         is_needed = plan->steps.is_stale;
     }
+    if (is_needed && !error)
+        message("warning: some events lack their step, as one is carried over at most %d flows "
+                "whose target starts before its source; give TRACER_STEP again along the way",
+                MAX_STEP_PASSES - 1);
     return error;
 }
 
@@ -170,7 +174,7 @@ static __attribute__((noinline)) int give_out_any(struct timeline *timeline,
         return 0;
     item.is_hidden = timeline->filter.rules->only_marks && !passes(timeline, placed);
     item.is_scheduled = false;
-    if (!entry->resource && !(entry->flags & ENTRY_ELSEWHERE) &&
+    if (!entry->resource && !(entry->flags & (ENTRY_ELSEWHERE | ENTRY_UNWATCHED)) &&
         (entry_is_region(entry) || entry->kind == ENTRY_WAIT)) {
         item.is_scheduled = timeline->plan.draft.catalog.threads.items[entry->thread]->has_waits;
         waited = waits_within(&timeline->waits, entry->thread, entry->start, entry->end);

@@ -49,6 +49,7 @@ struct timeline_summary {
     uint64_t events; /* that the captures hold */
     uint64_t lost_events;
     uint64_t lost_waits;
+    uint64_t unrecorded_ns;  /* between the captures of one recording that do not meet */
     uint64_t unmatched_ends; /* whose begin was lost, or came before the recording */
     uint64_t wake_arrows;    /* arrows with ids up to this lead from a waker; the rest are flows */
     bool complete;
