@@ -3,8 +3,12 @@
  * it might wait for ever, with the thread held up and no probe on the machine able to detach. */
 #pragma once
 
+#include <asm-generic/errno-base.h>
+
 #include "kernel.h"
 #include "ring.bpf.h"
+
+#define MAPPING_TRIES 64
 
 static long note_userfaultfd(struct task_struct *task, struct vm_area_struct *mapping, __u64 *found)
 {
@@ -22,8 +26,16 @@ __noinline int bring_in(__u64 address)
 
     if (bpf_probe_read_user(&byte, 1, (void *)address) == 0)
         return true;
-    bpf_find_vma(bpf_get_current_task_btf(), address, note_userfaultfd, &is_served, 0);
-    return !is_served && bpf_copy_from_user(&byte, 1, (void *)address) == 0;
+    for (int i = 0; i < MAPPING_TRIES; i++) {
+        long error =
+            bpf_find_vma(bpf_get_current_task_btf(), address, note_userfaultfd, &is_served, 0);
+
+        if (error != -EBUSY)
+            return !error && !is_served && bpf_copy_from_user(&byte, 1, (void *)address) == 0;
+        /* Another thread is changing the mappings. A fault on nothing waits until it is done. */
+        bpf_copy_from_user(&byte, 1, NULL);
+    }
+    return false;
 }
 
 /* No more than a page. */

@@ -150,6 +150,17 @@ has_ended() { ! kill -0 "$1" 2>/dev/null; }
     same "$(counts late)" 3
 }
 
+@test "a program that came and went while the ring was full has its gap marked" {
+    start_target sh -c 'echo ready; read -r line; for i in $(seq 400); do (:); done
+        puppet fire work 3; echo finished; read -r line || :'
+    start_tracer -f -p "$target" -o out.trc -b 64K
+    kill -STOP "$tracer"
+    step finished
+    kill -CONT "$tracer"
+    finish_recording
+    same "$(counts work) $(unarmed)" "0 puppet"
+}
+
 @test "a library whose path is too long for the kernel's record of loads is still found" {
     local deep
     printf -v deep '%0250d' 0
@@ -267,6 +278,13 @@ trace_another() {
     trace -f --attach perf -- puppet wait ready \
         repeat 200 [ fork [ repeat 25 [ fire child 1 nap 1 ] ] nap 5 ] reap
     same "$(counts child gap)" "5000 0"
+}
+
+# With few descriptors, the links of ended processes would have to be closed several times over.
+@test "a parent that forks for ever never has its children turned off" {
+    ulimit -n 200
+    launch puppet repeat 400 [ fork [ repeat 10 [ fire child 1 nap 5 ] ] nap 3 ] reap
+    same "$(counts child gap)" "4000 0"
 }
 
 has_gaps() { convert && (($(counts gap) == $1)); }

@@ -81,6 +81,8 @@ CMAKE
     mv "my tools" moved
     run ! build_with_cmake 99 -DCMAKE_PREFIX_PATH="$PWD/moved"
     has "$output" 'requested version "99"'
+    run ! build_with_cmake '0...<0.1' -DCMAKE_PREFIX_PATH="$PWD/moved"
+    has "$output" 'requested version range'
     build_with_cmake 0.1 -DCMAKE_PREFIX_PATH="$PWD/moved"
     records_whole moved/bin/tracer cmake/app
 }

@@ -214,6 +214,14 @@ PYTHON
     same "$(counts early late)" "3 0"
 }
 
+@test "the tracer says when it leaves descendants without probes running" {
+    mkfifo held
+    exec 8<>held
+    launch sh -c 'puppet fire work 1; cat held &' 8>&- 3>&-
+    exec 8>&-
+    has "$(cat tracer.log)" "left 1 process without probes running"
+}
+
 @test "a daemon that the command leaves behind is recorded to its end" {
     launch puppet fork [ nap 500 fire daemon 3 ]
     same "$(counts daemon)" 3

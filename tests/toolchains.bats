@@ -88,6 +88,10 @@ with_part() {
     whole clang++ -O1 -fsanitize=thread
 }
 
+@test "clang, MSan" {
+    whole clang -O1 -fsanitize=memory
+}
+
 @test "-DTRACER_DISABLE, or another platform, leaves no probe and evaluates no option" {
     compile gcc -DTRACER_DISABLE "$PROGRAMS/options.c" -o disabled
     compile clang++ -U__linux__ "$PROGRAMS/options.c" -o elsewhere

@@ -137,11 +137,11 @@ ROWS
 }
 
 @test "a page that the program serves itself is not waited for" {
-    start_target shop unserved
+    start_target shop unserved 3000
     start_tracer -p "$target" -o out.json --usdt 'shop:label(text:str)'
     step '^done'
     wait "$tracer"
-    same "$(events out.json 'select(.name == "label").args.text' | xargs)" "served null"
+    same "$(events out.json 'select(.name == "label").args.text' | uniq -c | xargs)" "1 served 3000 null"
 }
 
 @test "they mix in order with tracer.h's sites, staged ones too" {

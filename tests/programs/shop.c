@@ -108,8 +108,15 @@ static void show_labels(long unused)
     label(text);
 }
 
+static void *change_mappings(void *unused)
+{
+    for (;;)
+        munmap(mmap(NULL, 1 << 16, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1 << 16);
+    return unused;
+}
+
 /* Whoever touches the second page waits for ever. */
-static void label_unserved_page(long unused)
+static void label_unserved_page(long count)
 {
     size_t page = (size_t)getpagesize();
     char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -117,13 +124,14 @@ static void label_unserved_page(long unused)
                                     .mode = UFFDIO_REGISTER_MODE_MISSING};
     int faults = (int)syscall(SYS_userfaultfd, O_CLOEXEC);
 
-    (void)unused;
     memcpy(pages, "served", sizeof("served"));
     if (ioctl(faults, UFFDIO_API, &(struct uffdio_api){.api = UFFD_API}) ||
         ioctl(faults, UFFDIO_REGISTER, &range))
         exit(1);
     label(pages);
-    label(pages + page);
+    pthread_create(&(pthread_t){0}, NULL, change_mappings, NULL);
+    for (long i = 0; i < count; i++)
+        label(pages + page);
 }
 
 static void fork_sellers(long count)

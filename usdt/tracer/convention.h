@@ -10,8 +10,15 @@
 #endif
 
 /* Microsoft's keeps rdi and rsi, where a function's first arguments are; but EDG, nvcc's front end,
- * has no variable arguments for it. clang's own keeps nearly all, but cannot return a value. */
-#if !defined(__x86_64__) || !defined(__SSE2__) || defined(__CUDACC__) || defined(__EDG__)
+ * has no variable arguments for it, and MemorySanitizer takes them for uninitialised. clang's own
+ * keeps nearly all, but cannot return a value. */
+#ifdef __has_feature
+#if __has_feature(memory_sanitizer)
+#define TRACER_MSAN_
+#endif
+#endif
+#if !defined(__x86_64__) || !defined(__SSE2__) || defined(__CUDACC__) || defined(__EDG__) || \
+    defined(TRACER_MSAN_)
 #define TRACER_CONVENTION_ plain_
 #define TRACER_SPARING_
 #define TRACER_SPARING_VOID_

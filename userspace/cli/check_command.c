@@ -87,7 +87,7 @@ static bool check_kernel(pid_t pid)
     report(GOOD, "BPF", "the programs load, with BTF, a ring buffer and scheduler context");
     bool usable = check_uprobes(&kernel);
     if (pid && kernel_has_rival(&kernel, pid))
-        usable = report(BAD, "process", "another tracer is recording it; stop that one first");
+        usable = report(BAD, "tracers", "another tracer is recording %d; stop that one first", pid);
     kernel_close(&kernel);
 
     const char *obstacle = features_batch_obstacle(&features);

@@ -23,6 +23,7 @@ struct journal {
     uint64_t room;     /* for bytes not yet handed to the sink; whoever owns the sink keeps it */
     uint64_t reserved; /* of the room, for a last word on each thread */
     bool full;         /* events up to `stop` are now counted as lost */
+    uint64_t unwritten_waits;
     struct journal_totals totals;
 };
 

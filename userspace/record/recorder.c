@@ -108,7 +108,11 @@ static void follow_loads(struct recorder *recorder, bool is_tick)
 
     if (!whole)
         watch_loads(recorder);
-    drain_ring(&session->drain);
+    /* A child that came and went while the ring was full is known only to a collection. */
+    if (session->loads.found.count && session->options->follow && drain_is_behind(&session->drain))
+        drain_collect(&session->drain, DRAIN_ROUTINE, now);
+    else
+        drain_ring(&session->drain);
     array_each (load, &session->loads.found) {
         struct process *process = member_with_pid(session, load->pid);
 
@@ -142,6 +146,9 @@ static bool has_targets(struct recorder *recorder, uint64_t now)
         recorder->told_of_orphans = true;
         return true;
     }
+    message("the command has left %zu process%s without probes running; whatever is started from "
+            "there is not recorded",
+            session->roster.live_processes, session->roster.live_processes == 1 ? "" : "es");
     return false;
 }
 

@@ -185,6 +185,8 @@ static void end_piece(struct session *session, uint64_t stop)
     uint64_t lost_waits = session->kernel.counters->dropped_waits;
     struct capture_closing closing = {.stop = stop, .lost_waits = lost_waits - session->lost_waits};
 
+    closing.lost_waits += session->journal.unwritten_waits;
+    session->journal.unwritten_waits = 0;
     capture_write_closing(&session->journal.writer, closing);
     session->lost_waits = lost_waits;
     session->opening.piece++;

@@ -15,14 +15,6 @@ struct armed_module *armed_entry(struct process *process, struct module *module)
     return &process->armed.items[process->armed.count - 1];
 }
 
-/* A link filtered by a main thread that has exited matches nothing; a perf event on another does.
- */
-bool armed_takes_multi_link(const struct kernel *kernel, const struct process *process,
-                            pid_t thread)
-{
-    return kernel->features.multi_link && thread == process->pid;
-}
-
 static size_t first_word(const struct armed_module *armed)
 {
     return armed->stays_direct ? armed->module->staging_words : 0;
@@ -32,7 +24,8 @@ int armed_link(const struct kernel *kernel, const struct process *process,
                struct armed_module *armed, struct uprobe_links *links)
 {
     pid_t thread = procfs_live_thread(&process->procfs);
-    bool multi_link = armed_takes_multi_link(kernel, process, thread);
+    /* A link filtered by a main thread that has exited matches nothing; a perf event does. */
+    bool multi_link = kernel->features.multi_link && thread == process->pid;
     struct uprobe_request request = {
         .file = armed->module->fd,
         .program = multi_link ? kernel->arming_program : -1,
@@ -64,20 +57,26 @@ static int open_memory(const struct process *process, const struct armed_module 
     return armed->located ? procfs_open_entry(&process->procfs, "mem", O_RDONLY) : -ENOENT;
 }
 
+/* Every heir is checked at every tick, so neighbouring words are read together. */
 int armed_check(const struct process *process, const struct armed_module *armed)
 {
     const struct module *module = armed->module;
     int memory = open_memory(process, armed);
+    uint16_t block[512] = {0};
+    uint64_t held = UINT64_MAX;
     int state = 1;
 
     if (memory < 0)
         return memory;
     for (size_t i = first_word(armed); i < module->words.count && state > 0; i++) {
         uint64_t address = armed->bias + module->sites.words_bias + module->words.items[i].counter;
-        uint16_t word;
+        uint64_t start = address - address % sizeof(block);
 
-        state =
-            pread(memory, &word, sizeof(word), (off_t)address) == sizeof(word) ? word > 0 : -EFAULT;
+        if (start == held || pread(memory, block, sizeof(block), (off_t)start) == sizeof(block))
+            state = block[(address - start) / sizeof(*block)] > 0;
+        else
+            state = -EFAULT;
+        held = start;
     }
     close(memory);
     return state;

@@ -13,9 +13,6 @@ enum {
 /* Finds it, or adds it, which moves the process's other entries. */
 struct armed_module *armed_entry(struct process *process, struct module *module);
 
-/* Whether the links that are made through that thread are one link, rather than perf events. */
-bool armed_takes_multi_link(const struct kernel *kernel, const struct process *process,
-                            pid_t thread);
 /* Raises its words by new links, which are added to `links` even if it fails midway. */
 int armed_link(const struct kernel *kernel, const struct process *process,
                struct armed_module *armed, struct uprobe_links *links);

@@ -1,5 +1,6 @@
 #include "record/arming/upkeep.h"
 
+#include <errno.h>
 #include <sys/param.h>
 
 #include "base/message.h"
@@ -51,25 +52,30 @@ static void release_strays(struct arming *arming)
 /* ---- Children that are ---- */
 
 /* A module that is off has either been disarmed or only just been loaded. The next reading of the
- * loads tells which. A perf event that fails, as on a child that is dying, turns other heirs off;
- * so an heir that is on gets one only if it `must`. */
+ * loads tells which. An heir that is on gets links only if it `must`: they would have to be closed
+ * in the end, and a perf event can fail on a child that is dying. Either turns other heirs off. */
 static void examine(struct arming *arming, struct process *process, bool must)
 {
     uint64_t since = process->lowered_since ?: process->forked_at ?: process->seen_at;
-    pid_t thread = arming_survey(arming, process) ? -1 : procfs_live_thread(&process->procfs);
-    bool stays_heir = !must && process->forked_at &&
-                      !armed_takes_multi_link(arming->modules->kernel, process, thread);
+    bool may_stay = !must && process->forked_at;
+    bool stays_heir = false;
+    /* One that is on its way out, or has a new program, shows nothing either way. */
+    bool is_cleared = !process->lowered_since;
 
-    if (thread < 0)
+    if (arming_survey(arming, process) || procfs_live_thread(&process->procfs) < 0)
         return;
     array_each (armed, &process->armed) {
-        armed->lowered = !armed->settled && armed_check(process, armed) == 0;
+        int state = armed->settled ? -EALREADY : armed_check(process, armed);
+
+        is_cleared |= state > 0;
+        stays_heir |= may_stay && !armed->settled;
+        armed->lowered = state == 0;
         if (armed->lowered)
             process->unsure_since = process->unsure_since ?: since;
-        else if (armed->located && !stays_heir)
+        else if (armed->located && !may_stay)
             arming_settle(arming, process, armed, 0);
     }
-    if (!process->unsure_since) {
+    if (is_cleared && !process->unsure_since) {
         process->lowered_since = 0;
         process->forked_at = stays_heir ? process->forked_at : 0;
     }
@@ -92,11 +98,22 @@ static void tend_children(struct arming *arming)
     arming->next_tending = end + (end - start) * TENDING_PAUSE_FACTOR;
 }
 
+static void retire_orphaned(struct arming *arming, struct process *process)
+{
+    pid_t thread = process->armed.count ? procfs_live_thread(&process->procfs) : 0;
+
+    array_each (armed, &process->armed)
+        if (armed_retire_if_orphaned(arming->roster, armed, thread))
+            process->scanned = false;
+}
+
 static void close_retired(struct arming *arming)
 {
-    roster_each_process (process, arming->roster)
+    roster_each_process (process, arming->roster) {
+        retire_orphaned(arming, process);
         if ((!process->scanned || process->forked_at) && !process->ended_at)
             examine(arming, process, true);
+    }
     arming_close_retired(arming);
 }
 
@@ -199,15 +216,11 @@ void upkeep_tick(struct arming *arming)
 
     arming->ticked_at = clock_now();
     roster_each_process (process, arming->roster) {
-        pid_t thread = process->armed.count ? procfs_live_thread(&process->procfs) : 0;
-
-        array_each (armed, &process->armed) {
-            if (armed_retire_if_orphaned(arming->roster, armed, thread))
-                process->scanned = false;
-            /* A tracer that shares our lane may have left. */
-            else if (process->forked_at && !armed->settled && armed_check(process, armed) == 0)
+        retire_orphaned(arming, process);
+        /* A tracer that shares our lane may have left. */
+        array_each (armed, &process->armed)
+            if (process->forked_at && !armed->settled && armed_check(process, armed) == 0)
                 doubt_heir(process, since);
-        }
     }
     usdt_links_maintain(&arming->usdt);
 }

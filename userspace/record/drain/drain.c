@@ -182,7 +182,8 @@ static void take_fork(struct drain *drain, const struct ring_thread *state)
         struct process *process =
             targets_learn(drain->kernel, drain->roster, child->process, (pid_t)child->pid);
 
-        if (parent && parent->instrumented) {
+        /* Just after an exec, it may be on by links that it had before. */
+        if (parent && (parent->instrumented || (!parent->scanned && parent->armed.count))) {
             process->forked_at = state->ended_at;
             if (parent->lowered_since || process->forked_at < parent->mended_at)
                 process->lowered_since = process->forked_at;
@@ -240,6 +241,11 @@ static bool read_ring(struct drain *drain, uint64_t patience)
 void drain_ring(struct drain *drain)
 {
     read_ring(drain, 0);
+}
+
+bool drain_is_behind(const struct drain *drain)
+{
+    return drain->kernel->counters->drops != drain->drops_seen;
 }
 
 /* BPF's own view of the threads has what the ring had no room for. */

@@ -34,5 +34,7 @@ void drain_close(struct drain *drain);
 
 /* Reads the ring as far as it stands now. */
 void drain_ring(struct drain *drain);
+/* Whether the ring has dropped records that the next collection will make up for. */
+bool drain_is_behind(const struct drain *drain);
 /* Brings in every event that happened before `time`, which has passed. */
 void drain_collect(struct drain *drain, enum drain_purpose purpose, uint64_t time);

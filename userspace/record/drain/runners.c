@@ -69,8 +69,12 @@ static void write_wait(struct runners *runners, struct thread *thread, const str
     };
     char number[SYSCALL_NAME_SIZE];
 
-    if (out.on <= out.off || !journal_has_room(journal, LONGEST_NOTE))
+    if (out.on <= out.off)
         return;
+    if (!journal_has_room(journal, LONGEST_NOTE)) {
+        journal->unwritten_waits += out.off < journal->stop;
+        return;
+    }
     out.woken = !wait->state ? out.off : wait->woken ? CLAMP(wait->woken, out.off, out.on) : out.on;
     thread->waited_until = out.on;
 
