@@ -280,11 +280,12 @@ trace_another() {
     same "$(counts child gap)" "5000 0"
 }
 
-# With few descriptors, the links of ended processes would have to be closed several times over.
-@test "a parent that forks for ever never has its children turned off" {
+# With few descriptors, the links of the programs that have ended are closed many times over.
+@test "programs that come and go cost the forked children beside them nothing" {
     ulimit -n 200
-    launch puppet repeat 400 [ fork [ repeat 10 [ fire child 1 nap 5 ] ] nap 3 ] reap
-    same "$(counts child gap)" "4000 0"
+    launch puppet repeat 300 [ spawn [ puppet fire program 1 ] \
+        fork [ repeat 10 [ fire child 1 nap 5 ] ] nap 3 ] reap
+    same "$(counts child program)" "3000 300"
 }
 
 has_gaps() { convert && (($(counts gap) == $1)); }

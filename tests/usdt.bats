@@ -144,6 +144,11 @@ ROWS
     same "$(events out.json 'select(.name == "label").args.text' | uniq -c | xargs)" "1 served 3000 null"
 }
 
+@test "an untouched page is read while other threads change the mappings" {
+    trace --no-sched --usdt 'shop:label(text:str)' -- shop changes 5000
+    same "$(events out.json 'select(.name == "label").args.text' | grep -cx '""')" 5000
+}
+
 @test "they mix in order with tracer.h's sites, staged ones too" {
     trace --delivery batch --usdt 'shop:order__*(number)' -- mixed mix 2000
     (($(summary batched) > 0))

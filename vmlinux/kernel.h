@@ -116,7 +116,14 @@ struct signal_struct {
     atomic_t live;
 };
 
-struct mm_struct;
+struct maple_tree {
+    void *ma_root;
+};
+
+struct mm_struct {
+    struct maple_tree mm_mt;
+};
+
 struct inode;
 
 struct file {
@@ -128,6 +135,9 @@ struct vm_userfaultfd_ctx {
 };
 
 struct vm_area_struct {
+    unsigned long vm_start;
+    unsigned long vm_end;
+    struct mm_struct *vm_mm;
     struct file *vm_file;
     struct vm_userfaultfd_ctx vm_userfaultfd_ctx;
 };

@@ -115,6 +115,20 @@ static void *change_mappings(void *unused)
     return unused;
 }
 
+/* Of a page of zeros that has never been touched, while the mappings' lock is hardly ever free. */
+static void label_amid_changes(long count)
+{
+    size_t page = (size_t)getpagesize();
+    char *pages = mmap(NULL, (size_t)count * page, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+    for (int i = 0; i < 3; i++)
+        pthread_create(&(pthread_t){0}, NULL, change_mappings, NULL);
+    for (long i = 0; i < count; i++) {
+        madvise(pages + i * page, page, MADV_DONTNEED);
+        label(pages + i * page);
+    }
+}
+
 /* Whoever touches the second page waits for ever. */
 static void label_unserved_page(long count)
 {
@@ -237,6 +251,7 @@ int main(int argc, char **argv)
         {"orders", take_orders},
         {"labels", show_labels},
         {"unserved", label_unserved_page},
+        {"changes", label_amid_changes},
         {"forks", fork_sellers},
         {"stray", fork_and_watch},
         {"fork-twice", fork_twice},

@@ -24,8 +24,8 @@ enum {
     TRACER_DEFAULT_LEVEL = 4
 };
 
-/* A word has this many nops in a row, so that each tracer can have one to itself. */
-#define TRACER_ARMING_NOPS 16
+/* A word has this many nops in a row, so that each tracer can have two to itself. */
+#define TRACER_ARMING_NOPS 32
 
 /* ---- In the ELF file ---- */
 

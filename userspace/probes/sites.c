@@ -12,13 +12,13 @@ struct code {
 
 #define CODE(literal) ((struct code){literal, sizeof(literal) - 1})
 #define ARM64_NOP "\x1f\x20\x03\xd5"
-#define SIXTEEN(text) FOUR(FOUR(text))
+#define FOR_EACH_NOP(text) FOUR(FOUR(text text))
 #define FOUR(text) text text text text
-_Static_assert(TRACER_ARMING_NOPS == 16, "arming_code() spells them out");
+_Static_assert(TRACER_ARMING_NOPS == 32, "arming_code() spells them out");
 
 static struct code arming_code(const struct image *image)
 {
-    return image->machine == EM_X86_64 ? CODE(SIXTEEN("\x90")) : CODE(SIXTEEN(ARM64_NOP));
+    return image->machine == EM_X86_64 ? CODE(FOR_EACH_NOP("\x90")) : CODE(FOR_EACH_NOP(ARM64_NOP));
 }
 
 static struct code delivery_code(const struct image *image)

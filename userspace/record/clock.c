@@ -1,5 +1,6 @@
 #include "record/clock.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,8 +60,13 @@ const char *clock_counter_flaw(void)
 {
     char current[64];
     char offered[256] = " ";
+    ssize_t length =
+        file_read_text(AT_FDCWD, CLOCK_SOURCES "current_clocksource", current, sizeof(current));
 
-    if (file_read_text(AT_FDCWD, CLOCK_SOURCES "current_clocksource", current, sizeof(current)) < 0)
+    /* Only a recording runs out of descriptors, and it will ask again. */
+    if (length == -EMFILE)
+        return NULL;
+    if (length < 0)
         return "the kernel's clock source is unknown, since /sys is not mounted";
     file_read_text(AT_FDCWD, CLOCK_SOURCES "available_clocksource", offered + 1,
                    sizeof(offered) - 1);

@@ -37,6 +37,7 @@ struct process {
     uint64_t forked_at;     /* if not 0, it is on only by the words that it inherited then */
     uint64_t lowered_since; /* if not 0, those may have been down since then */
     uint64_t mended_at;     /* when they were last found so, and raised again */
+    uint64_t moved_at;      /* when it, or a forebear, was last armed on a new side of the lane */
     uint64_t executed_at;
     uint64_t ended_at; /* 0 while it lives */
     size_t thread_count;

@@ -275,6 +275,7 @@ void session_close(struct session *session)
 
     if (session->launch)
         launch_release(session->launch);
+    uprobe_has_detached(&session->arming.sweeper, true);
     roster_each_process (process, roster)
         roster_retire_links(roster, process);
     /* A thread that is still armed must find its delivery probe: see tracer_may_call_(). */

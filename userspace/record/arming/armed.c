@@ -43,6 +43,22 @@ int armed_link(const struct kernel *kernel, const struct process *process,
     return error;
 }
 
+int armed_relink(const struct kernel *kernel, const struct process *process,
+                 struct armed_module *armed, struct uprobe_links *replaced,
+                 struct uprobe_links *failed)
+{
+    struct uprobe_links fresh = {0};
+    int error = armed->links.fds.count ? armed_link(kernel, process, armed, &fresh) : 0;
+
+    if (error) {
+        uprobe_retire(failed, &fresh);
+        return error;
+    }
+    uprobe_retire(replaced, &armed->links);
+    uprobe_move(&armed->links, &fresh);
+    return 0;
+}
+
 bool armed_retire_if_orphaned(struct roster *roster, struct armed_module *armed, pid_t live_thread)
 {
     if (!armed->links.fds.count || live_thread <= 0 || armed->thread == live_thread)

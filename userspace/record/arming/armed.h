@@ -16,6 +16,11 @@ struct armed_module *armed_entry(struct process *process, struct module *module)
 /* Raises its words by new links, which are added to `links` even if it fails midway. */
 int armed_link(const struct kernel *kernel, const struct process *process,
                struct armed_module *armed, struct uprobe_links *links);
+/* If it has links, makes a second set and hands over the first. If that fails, it keeps the first
+ * and hands over what there is of the second. */
+int armed_relink(const struct kernel *kernel, const struct process *process,
+                 struct armed_module *armed, struct uprobe_links *replaced,
+                 struct uprobe_links *failed);
 /* Links that have outlived their thread keep the words up only until some other link is closed.
  * If these have, it is left to be armed anew. */
 bool armed_retire_if_orphaned(struct roster *roster, struct armed_module *armed, pid_t live_thread);

@@ -11,7 +11,7 @@
 /* How long a constructor waits, less the coarse clock's tick. */
 #define HOLD_LIMIT (1990 * NS_PER_MS)
 
-static void note_lowering(struct arming *arming, uint64_t time)
+void arming_note_lowering(struct arming *arming, uint64_t time)
 {
     arming->lowered_since = arming->lowered_since ?: time;
 }
@@ -29,7 +29,7 @@ static int arm_module(struct arming *arming, struct process *process, struct arm
     if (error)
         uprobe_retire(&arming->roster->retired, &armed->links);
     if (armed->has_misfired)
-        note_lowering(arming, start);
+        arming_note_lowering(arming, start);
     if (error && error != -ESRCH)
         message("cannot attach to %s in process %d: %s; %s", module->path, process->pid,
                 strerror(-error), uprobe_remedy(error));
@@ -192,12 +192,6 @@ int arming_arm(struct arming *arming, struct process *process)
     return error || any_on || !process->armed.count ? error : -EIO;
 }
 
-void arming_close_retired(struct arming *arming)
-{
-    note_lowering(arming, clock_now());
-    uprobe_detach(&arming->roster->retired);
-}
-
 void arming_drop_overwritten(struct arming *arming)
 {
     if (!modules_check(arming->modules, &arming->roster->retired))
@@ -210,7 +204,8 @@ void arming_drop_overwritten(struct arming *arming)
             }
         }
     }
-    arming_close_retired(arming);
+    arming_note_lowering(arming, clock_now());
+    uprobe_detach(&arming->roster->retired);
 }
 
 /* Whether the module ran unarmed while a link that was meant for an older copy was being made. */

@@ -19,6 +19,8 @@ struct arming {
     uint64_t lowered_since; /* if not 0, a link has been closed or has failed since then */
     uint64_t next_tending;  /* these two are upkeep.c's */
     uint64_t ticked_at;
+    struct uprobe_detacher sweeper; /* and these two, sweep.c's */
+    bool has_both_sides;            /* some link could not be moved to the lane's present side */
 };
 
 /* Finds the process's modules, without touching it. */
@@ -36,7 +38,7 @@ void arming_follow_load(struct arming *arming, struct process *process, const st
 int arming_settle(struct arming *arming, struct process *process, struct armed_module *armed,
                   uint64_t loaded);
 
-/* This turns off the children that have no links of their own. */
-void arming_close_retired(struct arming *arming);
+/* A link was closed, or failed, at `time`, which may have turned heirs off. */
+void arming_note_lowering(struct arming *arming, uint64_t time);
 /* Probes on a file that has been overwritten in place would land in the middle of the new code. */
 void arming_drop_overwritten(struct arming *arming);

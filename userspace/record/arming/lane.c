@@ -6,6 +6,10 @@
 
 #include "tracer/abi.h"
 
+enum {
+    LANES = TRACER_ARMING_NOPS / LANE_SIDES
+};
+
 /* The file cannot be opened for writing, so the lock is a shared one that nobody else has. */
 static bool lock_alone(int file, unsigned index)
 {
@@ -23,10 +27,10 @@ static bool lock_alone(int file, unsigned index)
 /* BPF takes the host's user namespace, so this is one file to all tracers, in any container. */
 struct lane lane_take(void)
 {
-    struct lane lane = {(unsigned)getpid() % TRACER_ARMING_NOPS,
+    struct lane lane = {(unsigned)getpid() % LANES,
                         open("/proc/self/ns/user", O_RDONLY | O_CLOEXEC)};
 
-    for (int tried = 0; tried < TRACER_ARMING_NOPS && !lock_alone(lane.lock, lane.index); tried++)
-        lane.index = (lane.index + 1) % TRACER_ARMING_NOPS;
+    for (int tried = 0; tried < LANES && !lock_alone(lane.lock, lane.index); tried++)
+        lane.index = (lane.index + 1) % LANES;
     return lane;
 }

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/message.h"
+#include "record/arming/lane.h"
 
 static bool wants(const struct modules *modules, const struct site_word *word)
 {
@@ -34,7 +35,8 @@ static bool is_for_staging(const struct site_word *word)
 static void add_word(const struct modules *modules, struct module *module,
                      const struct site_word *word)
 {
-    uint64_t nop = word->nops + modules->lane * module->sites.nop_size;
+    uint64_t nop =
+        word->nops + (modules->lane * LANE_SIDES + modules->side) * module->sites.nop_size;
 
     array_push(&module->words, (struct uprobe_point){nop, word->counter, 0});
     module->enabled += word->kind == TRACER_KIND_WORD;
@@ -111,6 +113,17 @@ static struct module *read_module(struct modules *modules, int fd, const char *p
     choose_words(modules, module);
     array_push(&modules->all, module);
     return module;
+}
+
+void modules_change_side(struct modules *modules)
+{
+    modules->side = !modules->side;
+    array_each (module, &modules->all) {
+        uint64_t step = (*module)->sites.nop_size;
+
+        array_each (word, &(*module)->words)
+            word->offset += modules->side ? step : -step;
+    }
 }
 
 struct module *modules_add(struct modules *modules, int fd, const char *path)

@@ -38,6 +38,7 @@ struct modules {
     struct record_options *options;
     bool batching;
     unsigned lane; /* see lane.h */
+    unsigned side;
     ARRAY(struct module *) all;
     int changes; /* readable when modules_check() has work */
     bool any_newly_broken;
@@ -48,6 +49,8 @@ struct modules {
 
 /* Must come before any module is found. */
 void modules_watch(struct modules *modules);
+/* From now on, links are made on the other side of the lane. */
+void modules_change_side(struct modules *modules);
 /* The module behind an executable mapping, or NULL; says what is wrong with one that is unusable.
  * `error` is set if the file could not even be opened. */
 struct module *modules_find(struct modules *modules, const struct procfs *procfs,

@@ -1,6 +1,5 @@
 /* Keeps the members on, and all other processes off, as they fork, exec and end.
- * A forked child is an heir: on by the words that it inherited, until any link on those nops is
- * closed or fails. A stray is turned off that way, and a followed one is guarded against it. */
+ * A child that is not followed is turned off by closing the links whose words it inherited. */
 #pragma once
 
 #include "record/arming/arming.h"

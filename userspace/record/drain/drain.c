@@ -188,6 +188,8 @@ static void take_fork(struct drain *drain, const struct ring_thread *state)
             if (parent->lowered_since || process->forked_at < parent->mended_at)
                 process->lowered_since = process->forked_at;
         }
+        if (parent && parent->moved_at + DRAIN_LONGEST_FORK < state->ended_at)
+            process->moved_at = parent->moved_at;
         atlas_inherit(&drain->runners.stacks.atlas, process, parent);
     } else if (parent) {
         parent->has_stray_child = true;

@@ -2,9 +2,13 @@
  * It keeps the roster in step with forks, execs and exits as it goes. */
 #pragma once
 
+#include "base/units.h"
 #include "record/drain/account.h"
 #include "record/drain/runners.h"
 #include "record/kernel/ring.h"
+
+/* From the copying of a parent's memory to the report of its fork. */
+#define DRAIN_LONGEST_FORK (20 * NS_PER_MS)
 
 struct drain {
     const struct kernel *kernel;

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -87,10 +86,11 @@ static int open_perf_event(const struct uprobe_request *request, const struct up
 {
     struct file_fd_path path = file_fd_path(request->file);
     char type[16];
+    ssize_t length =
+        file_read_text(AT_FDCWD, "/sys/bus/event_source/devices/uprobe/type", type, sizeof(type));
 
-    if (file_read_text(AT_FDCWD, "/sys/bus/event_source/devices/uprobe/type", type, sizeof(type)) <
-        0)
-        return -EOPNOTSUPP;
+    if (length < 0)
+        return length == -ENOENT ? -EOPNOTSUPP : (int)length;
     if (point->counter > UINT32_MAX)
         return -EFBIG;
 
@@ -234,16 +234,30 @@ static void *detach_and_free(void *links)
     return NULL;
 }
 
-void uprobe_detach_in_background(struct uprobe_links *links)
+void uprobe_start_detaching(struct uprobe_detacher *detacher, struct uprobe_links *links)
 {
     struct uprobe_links *own = memory_zeroed(1, sizeof(*own));
-    pthread_t thread;
 
     uprobe_move(own, links);
-    if (own->fds.count && start_thread(&thread, detach_and_free, own))
-        pthread_detach(thread);
-    else
+    detacher->is_busy = own->fds.count && start_thread(&detacher->thread, detach_and_free, own);
+    if (!detacher->is_busy)
         detach_and_free(own);
+}
+
+bool uprobe_has_detached(struct uprobe_detacher *detacher, bool waits)
+{
+    if (detacher->is_busy)
+        detacher->is_busy = (waits ? pthread_join : pthread_tryjoin_np)(detacher->thread, NULL);
+    return !detacher->is_busy;
+}
+
+void uprobe_detach_in_background(struct uprobe_links *links)
+{
+    struct uprobe_detacher detacher;
+
+    uprobe_start_detaching(&detacher, links);
+    if (detacher.is_busy)
+        pthread_detach(detacher.thread);
 }
 
 static int compare_descriptors(const void *a, const void *b)

@@ -2,6 +2,7 @@
  * They last as long as their descriptors, so they go when we do, however we end. */
 #pragma once
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -31,6 +32,12 @@ struct uprobe_links {
     ARRAY(int) fds;
 };
 
+/* A thread that closes links. All zero is idle. */
+struct uprobe_detacher {
+    pthread_t thread;
+    bool is_busy;
+};
+
 bool uprobe_has_multi_link(void);
 
 /* Attaches the points in order, and adds their descriptors to `links`, even if it fails midway. */
@@ -50,6 +57,9 @@ size_t uprobe_most_retired(void);
 /* Each close waits for the kernel's grace periods, so these close many at once. */
 void uprobe_detach(struct uprobe_links *links);
 void uprobe_detach_in_background(struct uprobe_links *links);
+/* The same, by a detacher that is idle, and can then be asked or waited for. */
+void uprobe_start_detaching(struct uprobe_detacher *detacher, struct uprobe_links *links);
+bool uprobe_has_detached(struct uprobe_detacher *detacher, bool waits);
 /* If they are few, the waiting is left to a child, which outlasts us by a moment. It keeps
  * the descriptor `held` open until they are gone. */
 void uprobe_detach_in_child(struct uprobe_links *links, int held);

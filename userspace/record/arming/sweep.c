@@ -1,0 +1,106 @@
+#include "record/arming/sweep.h"
+
+#include <errno.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "record/arming/armed.h"
+#include "record/arming/heir.h"
+#include "record/clock.h"
+
+#define MOVING_BUDGET (300 * NS_PER_MS)
+
+enum {
+    MOVING_NAP_US = 1000,
+    /* Moving costs a link for each living process, so there must be several times as many to close.
+     */
+    LEAST_SWEPT = 128,
+    SWEPT_FOR_EACH_LIVING = 4,
+};
+
+/* Perf events close one at a time and hold up new ones, so they are put off for as long as can be.
+ */
+bool sweep_is_due(struct arming *arming)
+{
+    const struct roster *roster = arming->roster;
+    size_t count = roster->retired.fds.count;
+
+    return count > uprobe_most_retired() ||
+           (arming->modules->kernel->features.multi_link &&
+            count > LEAST_SWEPT + SWEPT_FOR_EACH_LIVING * roster->live_processes &&
+            uprobe_has_detached(&arming->sweeper, false));
+}
+
+static void move_links(struct arming *arming, struct process *process, struct uprobe_links *old)
+{
+    bool is_moved = !process->forked_at;
+
+    array_each (armed, &process->armed) {
+        uint64_t start = clock_now();
+        int error =
+            armed_relink(arming->modules->kernel, process, armed, old, &arming->roster->retired);
+
+        if (error == -ESRCH)
+            uprobe_retire(old, &armed->links);
+        else if (error)
+            arming->has_both_sides = true;
+        if (error && armed->has_misfired)
+            arming_note_lowering(arming, start);
+        is_moved &= !error && armed->settled;
+    }
+    process->moved_at = is_moved && process->scanned ? clock_now() : 0;
+}
+
+/* Links the heirs that were forked before their parents had moved, until no more come. */
+static void move_heirs(struct arming *arming, uint64_t since)
+{
+    uint64_t last_move = clock_now();
+    uint64_t deadline = last_move + MOVING_BUDGET;
+
+    for (uint64_t now = last_move; now < MIN(last_move + DRAIN_LONGEST_FORK, deadline);) {
+        usleep(MOVING_NAP_US);
+        now = clock_now();
+        drain_ring(arming->drain);
+        roster_each_process (process, arming->roster)
+            if (process->moved_at < since && !process->ended_at &&
+                heir_examine(arming, process, true))
+                last_move = process->moved_at = clock_now();
+    }
+}
+
+static bool has_stragglers(const struct arming *arming, uint64_t since)
+{
+    roster_each_process (process, arming->roster)
+        if (process->forked_at && process->moved_at < since && !process->ended_at)
+            return true;
+    return false;
+}
+
+void sweep_retired(struct arming *arming)
+{
+    struct uprobe_links old = {0};
+    bool had_both_sides = arming->has_both_sides;
+
+    uprobe_has_detached(&arming->sweeper, true);
+    uint64_t start = clock_now();
+    uprobe_move(&old, &arming->roster->retired);
+    modules_change_side(arming->modules);
+    arming->has_both_sides = false;
+    roster_each_process (process, arming->roster)
+        if (!process->ended_at)
+            move_links(arming, process, &old);
+    move_heirs(arming, start);
+
+    bool is_clean = !had_both_sides && !arming->has_both_sides;
+    if (is_clean && !has_stragglers(arming, start)) {
+        uprobe_start_detaching(&arming->sweeper, &old);
+        return;
+    }
+    uint64_t closed = clock_now();
+    uprobe_detach(&old);
+    drain_ring(arming->drain);
+    roster_each_process (process, arming->roster)
+        if (process->moved_at < start || !is_clean)
+            heir_doubt(process, closed);
+}
