@@ -151,7 +151,7 @@ has_ended() { ! kill -0 "$1" 2>/dev/null; }
 }
 
 @test "a program that came and went while the ring was full has its gap marked" {
-    start_target sh -c 'echo ready; read -r line; for i in $(seq 400); do (:); done
+    start_target sh -c 'echo ready; read -r line; seq 400 | while read -r line; do (:); done
         puppet fire work 3; echo finished; read -r line || :'
     start_tracer -f -p "$target" -o out.trc -b 64K
     kill -STOP "$tracer"
