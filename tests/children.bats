@@ -288,6 +288,46 @@ trace_another() {
     same "$(counts child program)" "3000 300"
 }
 
+# A thread that ends just as it is attached to can cost an event or two, and a gap marks that.
+@test "nor do they turn off a process whose threads come and go after its main one" {
+    build relay.c -O1
+    ulimit -n 200
+    launch sh -c 'relay 1000 & seq 400 | while read -r line; do relay 1; done; wait'
+    (($(counts leg) > 1300))
+}
+
+# plugin_loads COUNT: sets `loads` to the steps that load so many plug-ins.
+plugin_loads() {
+    local i
+    loads=()
+    for ((i = 1; i <= $1; i++)); do
+        cp "$FIRST" "$i.so"
+        loads+=(load "./$i.so")
+    done
+}
+
+@test "nor do they cost a descriptor for each child and each of its other modules" {
+    plugin_loads 12
+    cp "$BATS_FILE_TMPDIR/puppet" other
+    ulimit -n 300
+    launch puppet "${loads[@]}" repeat 30 [ fork [ repeat 20 [ fire child 1 nap 100 ] ] ] \
+        repeat 150 [ spawn [ ./other fire program 1 ] nap 5 ] reap
+    same "$(counts child program)" "600 150"
+    run ! grep "open files" tracer.log
+}
+
+@test "a process that there are too few descriptors for gets one message, and a gap to its end" {
+    plugin_loads 60
+    start_target puppet wait ready "${loads[@]}" wait loaded nap 500
+    ulimit -n 100
+    start_tracer -p "$target" -o out.trc
+    step loaded
+    wait_for tracer.log "raise the limit on open files"
+    finish_recording
+    same "$(grep -c "open files" tracer.log)" 1
+    (($(events out.json 'select(.name == "gap").dur | floor' | sort -n | tail -n 1) > 500000))
+}
+
 has_gaps() { convert && (($(counts gap) == $1)); }
 
 # When a library is overwritten, its links are closed at once, and so are those of ended programs.
@@ -305,11 +345,7 @@ has_gaps() { convert && (($(counts gap) == $1)); }
 }
 
 @test "150 plug-ins are recorded with 1,024 descriptors" {
-    local loads=() i
-    for i in {1..150}; do
-        cp "$FIRST" "$i.so"
-        loads+=(load "./$i.so")
-    done
+    plugin_loads 150
     ulimit -n 1024
     trace -- puppet "${loads[@]}" wait ready load ./1.so call 1 load ./150.so call 1
     same "$(counts first gap)" "2 0"

@@ -272,11 +272,12 @@ EOF
 40 counter net bytes @value=4
 50 counter disk bytes @value=5
 60 counter disk depth @value=6
+70 counter net bytes @value=7 @name=eth0
 EOF
-    names="depth (a),depth (b),depth,net:bytes,disk:bytes,depth"
+    names="depth (a),depth (b),depth,net:bytes,disk:bytes,depth,eth0"
     same "$(jq -r '[.traceEvents[] | select(.ph == "C").name] | join(",")' t.json)" "$names"
     need_perfetto
-    same "$(sql t.pftrace 'select count(distinct track_id) from counter')" 6
+    same "$(sql t.pftrace 'select count(distinct track_id) from counter')" 7
 }
 
 @test "an XPlane has each stat once on an event, and one id for its name" {

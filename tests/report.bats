@@ -175,6 +175,16 @@ EOF
     same "$(trace2json first.trc 2.trc -o - | jq .metadata.complete)" false
 }
 
+@test "nor by a region that spans one break and is cut off at the next" {
+    printf '%s\n' "10 scope 1 app outer" "20 wait 30 40 sleeping" "closing 1ms" | make_capture >0.trc
+    printf '%s\n' "opening piece=1 start=5ms" "10 scope 1 app outer" "6ms instant app tick" \
+        "closing 7ms" | make_capture >1.trc
+    printf '%s\n' "opening piece=2 start=9ms" "10ms instant app tick" "closing 11ms" |
+        make_capture >2.trc
+    same "$(trace2json 0.trc 1.trc 2.trc -o - | jq -c '.traceEvents[] | select(.name == "outer").args')" \
+        '{"unfinished":true}'
+}
+
 # pipeline STAGES: each stage waits from before the one that feeds it.
 pipeline() {
     awk -v stages="$1" 'BEGIN {

@@ -20,6 +20,7 @@ enum {
     SHORT_PATH = 96,
     COMM_LENGTH = 15,
     STAT_SIZE = 1024,
+    THREAD_LISTINGS = 4,
 };
 
 static int open_directory(pid_t pid)
@@ -167,9 +168,11 @@ pid_t procfs_live_thread(const struct procfs *procfs)
     DIR *tasks = fd >= 0 ? fdopendir(fd) : NULL;
     pid_t tid = 0;
     if (!tasks)
-        return -ESRCH;
-    while ((tid = next_id(tasks)) && !is_live(procfs, tid))
-        continue;
+        return errno == EMFILE ? -EMFILE : -ESRCH;
+    /* Each thread that was listed may have started another and ended since. */
+    for (int i = 0; i < THREAD_LISTINGS && !tid; i++, rewinddir(tasks))
+        while ((tid = next_id(tasks)) && !is_live(procfs, tid))
+            continue;
     closedir(tasks);
     return tid ? tid : -ESRCH;
 }

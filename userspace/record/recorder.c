@@ -250,6 +250,7 @@ static int run(struct recorder *recorder)
     prepare(recorder);
     progress_begin(&recorder->progress, session);
     uint64_t stop = record(recorder);
+    upkeep_finish(&session->arming, stop);
     session_finish(session, stop);
     close(recorder->epoll);
 

@@ -62,10 +62,16 @@ void roster_rename_process(struct process *process, const char *name)
     }
 }
 
+void roster_retire(struct roster *roster, struct armed_module *armed)
+{
+    armed->module->needs_sweep |= armed->links.fds.count > 0;
+    uprobe_retire(&roster->retired, &armed->links);
+}
+
 void roster_retire_links(struct roster *roster, struct process *process)
 {
     array_each (armed, &process->armed)
-        uprobe_retire(&roster->retired, &armed->links);
+        roster_retire(roster, armed);
     array_free(&process->armed);
 }
 
@@ -76,7 +82,7 @@ void roster_end_process(struct roster *roster, struct process *process, uint64_t
     process->ended_at = time;
     roster->live_processes--;
     array_each (armed, &process->armed)
-        uprobe_retire(&roster->retired, &armed->links);
+        roster_retire(roster, armed);
     procfs_close(&process->procfs);
 }
 

@@ -38,6 +38,7 @@ struct process {
     uint64_t lowered_since; /* if not 0, those may have been down since then */
     uint64_t mended_at;     /* when they were last found so, and raised again */
     uint64_t moved_at;      /* when it, or a forebear, was last armed on a new side of the lane */
+    uint64_t off_since;     /* if not 0, it has lacked descriptors for its links since then */
     uint64_t executed_at;
     uint64_t ended_at; /* 0 while it lives */
     size_t thread_count;
@@ -123,6 +124,7 @@ struct process *roster_find_process(const struct roster *roster, uint32_t serial
 /* The latest process to have had that pid, which may just have ended. */
 struct process *roster_find_pid(const struct roster *roster, pid_t pid);
 void roster_rename_process(struct process *process, const char *name);
+void roster_retire(struct roster *roster, struct armed_module *armed);
 /* Moves its links to `retired`, and forgets that it had them. */
 void roster_retire_links(struct roster *roster, struct process *process);
 void roster_end_process(struct roster *roster, struct process *process, uint64_t time);

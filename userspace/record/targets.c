@@ -85,9 +85,11 @@ struct process *targets_learn(const struct kernel *kernel, struct roster *roster
     if (process)
         return process;
     process = roster_process(roster, member, pid);
+    int error = procfs_open(&process->procfs, pid);
+    if (error == -EMFILE)
+        process->off_since = process->seen_at;
     /* By now the pid may be someone else's. */
-    if (procfs_open(&process->procfs, pid) || kernel_find_member(kernel, pid, &current) ||
-        current.serial != member.serial)
+    if (error || kernel_find_member(kernel, pid, &current) || current.serial != member.serial)
         procfs_close(&process->procfs);
     return process;
 }

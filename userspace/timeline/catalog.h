@@ -44,9 +44,10 @@ struct thread {
     uint32_t tid;
     struct process *process;
     struct text name;
-    bool is_used;           /* something goes on its track */
-    bool has_waits;         /* they were recorded, if there were any */
-    uint64_t watched_since; /* 0 until its first event. Waits before this may be missing. */
+    bool is_used;            /* something goes on its track */
+    bool has_waits;          /* they were recorded, if there were any */
+    uint64_t watched_since;  /* 0 until its first event. Waits before this may be missing. */
+    uint64_t watched_before; /* what that was until the latest break */
     uint64_t exit;
 };
 

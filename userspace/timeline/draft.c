@@ -155,7 +155,8 @@ static inline void add(struct draft *draft, const struct moment *begin, const st
         apply_options(draft, begin, end, entry);
     entry->end = MAX(entry->end, entry->start);
     if (entry->start < begin->thread->watched_since &&
-        (entry->end >= begin->thread->watched_since || entry->flags & ENTRY_TIMED))
+        (entry->end >= begin->thread->watched_since || entry->flags & ENTRY_TIMED ||
+         entry->start < begin->thread->watched_before))
         entry->flags |= ENTRY_UNWATCHED;
     begin->thread->is_used |= !entry->resource;
     draft_cover(draft, entry->start, entry->end);

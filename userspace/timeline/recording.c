@@ -94,6 +94,7 @@ static void catch_up(struct recording *recording, struct thread_state *state)
     if (state->breaks != recording->breaks) {
         annotations_clear(&state->annotations);
         foreign_doubt(&state->foreign, MAX(recording->pause, state->time));
+        state->thread->watched_before = state->thread->watched_since;
         if (state->thread->watched_since)
             state->thread->watched_since = MAX(recording->pause, state->time) + 1;
         state->breaks = recording->breaks;

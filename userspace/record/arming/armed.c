@@ -4,6 +4,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+enum {
+    MOST_THREADS_TRIED = 64
+};
+
 struct armed_module *armed_entry(struct process *process, struct module *module)
 {
     array_each (armed, &process->armed)
@@ -20,8 +24,9 @@ static size_t first_word(const struct armed_module *armed)
     return armed->stays_direct ? armed->module->staging_words : 0;
 }
 
-int armed_link(const struct kernel *kernel, const struct process *process,
-               struct armed_module *armed, struct uprobe_links *links)
+static int link_through_a_thread(const struct kernel *kernel, const struct process *process,
+                                 struct armed_module *armed, size_t first,
+                                 struct uprobe_links *links)
 {
     pid_t thread = procfs_live_thread(&process->procfs);
     /* A link filtered by a main thread that has exited matches nothing; a perf event does. */
@@ -31,14 +36,31 @@ int armed_link(const struct kernel *kernel, const struct process *process,
         .program = multi_link ? kernel->arming_program : -1,
         .multi_link = multi_link,
         .thread = thread,
-        .points = armed->module->words.items + first_word(armed),
-        .count = armed->module->words.count - first_word(armed),
+        .points = armed->module->words.items + first,
+        .count = armed->module->words.count - first,
     };
-    int error = thread < 0 ? thread : uprobe_attach(&request, links);
 
     armed->thread = thread;
+    if (thread < 0 || !uprobe_has_room(&request))
+        return thread < 0 ? thread : -EMFILE;
+    int error = uprobe_attach(&request, links);
     /* A multi-uprobe link looks for its process first; a perf event, only once it is in place. */
-    armed->has_misfired = error && thread > 0 && !(multi_link && error == -ESRCH);
+    armed->has_misfired |= error && !(multi_link && error == -ESRCH);
+    return error;
+}
+
+/* If the thread ends midway, the next takes the words that are left. */
+int armed_link(const struct kernel *kernel, const struct process *process,
+               struct armed_module *armed, struct uprobe_links *links)
+{
+    int error;
+    int tries = 0;
+
+    armed->has_misfired = false;
+    do {
+        error = link_through_a_thread(kernel, process, armed, first_word(armed) + links->fds.count,
+                                      links);
+    } while (error == -ESRCH && armed->thread > 0 && ++tries < MOST_THREADS_TRIED);
     uprobe_close_first(links);
     return error;
 }
@@ -63,7 +85,7 @@ bool armed_retire_if_orphaned(struct roster *roster, struct armed_module *armed,
 {
     if (!armed->links.fds.count || live_thread <= 0 || armed->thread == live_thread)
         return false;
-    uprobe_retire(&roster->retired, &armed->links);
+    roster_retire(roster, armed);
     armed->settled = false;
     return true;
 }

@@ -13,7 +13,7 @@ enum {
 /* Finds it, or adds it, which moves the process's other entries. */
 struct armed_module *armed_entry(struct process *process, struct module *module);
 
-/* Raises its words by new links, which are added to `links` even if it fails midway. */
+/* Raises its words by new links, which go to the empty `links` even if it fails midway. */
 int armed_link(const struct kernel *kernel, const struct process *process,
                struct armed_module *armed, struct uprobe_links *links);
 /* If it has links, makes a second set and hands over the first. If that fails, it keeps the first

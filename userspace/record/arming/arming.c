@@ -27,12 +27,16 @@ static int arm_module(struct arming *arming, struct process *process, struct arm
     if (!error)
         error = armed_link(arming->modules->kernel, process, armed, &armed->links);
     if (error)
-        uprobe_retire(&arming->roster->retired, &armed->links);
+        roster_retire(arming->roster, armed);
     if (armed->has_misfired)
         arming_note_lowering(arming, start);
-    if (error && error != -ESRCH)
+    if (error == -EMFILE)
+        process->off_since = process->off_since ?: start;
+    if (error && error != -ESRCH && !(error == -EMFILE && arming->lacks_descriptors))
         message("cannot attach to %s in process %d: %s; %s", module->path, process->pid,
                 strerror(-error), uprobe_remedy(error));
+    arming->lacks_descriptors |= error == -EMFILE;
+    arming->wants_room |= error == -EMFILE;
     return error;
 }
 
@@ -199,7 +203,7 @@ void arming_drop_overwritten(struct arming *arming)
     roster_each_process (process, arming->roster) {
         array_each (armed, &process->armed) {
             if (armed->module->broken && armed->links.fds.count) {
-                uprobe_retire(&arming->roster->retired, &armed->links);
+                roster_retire(arming->roster, armed);
                 process->scanned = false;
             }
         }
@@ -238,6 +242,8 @@ void arming_follow_load(struct arming *arming, struct process *process, const st
         arm_load(arming, process, armed, load->time);
     } else if (survey.error && arming_survey(arming, process) == 0) {
         arm_all(arming, process, load->time);
+    } else if (survey.error == -EMFILE) {
+        process->off_since = process->off_since ?: load->time;
     }
     usdt_links_follow_load(&arming->usdt, process, load);
     atlas_follow_load(arming->atlas, process, load);

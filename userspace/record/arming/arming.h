@@ -17,6 +17,8 @@ struct arming {
     struct usdt_links usdt;
     struct atlas *atlas;
     uint64_t lowered_since; /* if not 0, a link has been closed or has failed since then */
+    bool wants_room;        /* a link has lacked a descriptor since the last sweep */
+    bool lacks_descriptors; /* that has been said */
     uint64_t next_tending;  /* these two are upkeep.c's */
     uint64_t ticked_at;
     struct uprobe_detacher sweeper; /* and these two, sweep.c's */

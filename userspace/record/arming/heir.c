@@ -4,14 +4,27 @@
 #include <sys/param.h>
 
 #include "record/arming/armed.h"
+#include "record/clock.h"
+
+/* It is on by words that no link of its own holds up, so a perf event that fails, on a thread that
+ * is just ending, lowers one until the next try. A sweep's links are on other nops. */
+static void give_links(struct arming *arming, struct process *process, struct armed_module *armed,
+                       bool is_sweeping)
+{
+    uint64_t start = clock_now();
+
+    if (arming_settle(arming, process, armed, 0) == 0 && armed->has_misfired &&
+        !(is_sweeping && armed->module->is_swept))
+        journal_unarmed(arming->journal, arming->roster, process, armed->module->path, start,
+                        clock_now());
+}
 
 /* A module that is off has either been disarmed or only just been loaded. The next reading of the
  * loads tells which. Links are spared because each must be closed in the end, and because a perf
  * event that fails, as on a child that is dying, turns other heirs off. */
-bool heir_examine(struct arming *arming, struct process *process, bool must)
+bool heir_examine(struct arming *arming, struct process *process, bool is_sweeping)
 {
     uint64_t since = process->lowered_since ?: process->forked_at ?: process->seen_at;
-    bool may_stay = !must && process->forked_at;
     bool stays_heir = false;
     /* One that is on its way out, or has a new program, shows nothing either way. */
     bool is_cleared = !process->lowered_since;
@@ -19,6 +32,7 @@ bool heir_examine(struct arming *arming, struct process *process, bool must)
     if (arming_survey(arming, process) || procfs_live_thread(&process->procfs) < 0)
         return false;
     array_each (armed, &process->armed) {
+        bool may_stay = process->forked_at && !(is_sweeping && armed->module->is_swept);
         int state = armed->settled ? -EALREADY : armed_check(process, armed);
 
         is_cleared |= state > 0;
@@ -26,8 +40,8 @@ bool heir_examine(struct arming *arming, struct process *process, bool must)
         armed->lowered = state == 0;
         if (armed->lowered)
             process->unsure_since = process->unsure_since ?: since;
-        else if (armed->located && !may_stay)
-            arming_settle(arming, process, armed, 0);
+        else if (armed->located && !armed->settled && !may_stay)
+            give_links(arming, process, armed, is_sweeping);
     }
     if (is_cleared && !process->unsure_since) {
         process->lowered_since = 0;

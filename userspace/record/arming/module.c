@@ -35,8 +35,7 @@ static bool is_for_staging(const struct site_word *word)
 static void add_word(const struct modules *modules, struct module *module,
                      const struct site_word *word)
 {
-    uint64_t nop =
-        word->nops + (modules->lane * LANE_SIDES + modules->side) * module->sites.nop_size;
+    uint64_t nop = word->nops + (uint64_t)modules->lane * LANE_SIDES * module->sites.nop_size;
 
     array_push(&module->words, (struct uprobe_point){nop, word->counter, 0});
     module->enabled += word->kind == TRACER_KIND_WORD;
@@ -115,15 +114,11 @@ static struct module *read_module(struct modules *modules, int fd, const char *p
     return module;
 }
 
-void modules_change_side(struct modules *modules)
+void module_change_side(struct module *module)
 {
-    modules->side = !modules->side;
-    array_each (module, &modules->all) {
-        uint64_t step = (*module)->sites.nop_size;
-
-        array_each (word, &(*module)->words)
-            word->offset += modules->side ? step : -step;
-    }
+    module->side = !module->side;
+    array_each (word, &module->words)
+        word->offset += module->side ? module->sites.nop_size : -(uint64_t)module->sites.nop_size;
 }
 
 struct module *modules_add(struct modules *modules, int fd, const char *path)

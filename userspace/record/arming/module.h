@@ -29,8 +29,11 @@ struct module {
     size_t staging_words;
     size_t enabled; /* categories and levels that the options select */
     struct uprobe_links delivery;
-    int watch;   /* inotify's */
-    bool broken; /* its file has been written to, and may now be another program */
+    bool side;        /* of the lane */
+    bool needs_sweep; /* some link on its words is retired */
+    bool is_swept;    /* by the latest sweep */
+    int watch;        /* inotify's */
+    bool broken;      /* its file has been written to, and may now be another program */
 };
 
 struct modules {
@@ -38,7 +41,6 @@ struct modules {
     struct record_options *options;
     bool batching;
     unsigned lane; /* see lane.h */
-    unsigned side;
     ARRAY(struct module *) all;
     int changes; /* readable when modules_check() has work */
     bool any_newly_broken;
@@ -49,8 +51,6 @@ struct modules {
 
 /* Must come before any module is found. */
 void modules_watch(struct modules *modules);
-/* From now on, links are made on the other side of the lane. */
-void modules_change_side(struct modules *modules);
 /* The module behind an executable mapping, or NULL; says what is wrong with one that is unusable.
  * `error` is set if the file could not even be opened. */
 struct module *modules_find(struct modules *modules, const struct procfs *procfs,
@@ -59,6 +59,8 @@ struct module *modules_find(struct modules *modules, const struct procfs *procfs
 struct module *modules_add(struct modules *modules, int fd, const char *path);
 /* Attaches the delivery probe, unless it is attached. */
 int module_connect(const struct modules *modules, struct module *module);
+/* From now on, its links are made on the other side of the lane. */
+void module_change_side(struct module *module);
 /* Whether any more modules have been overwritten in place. Their links go to `links`. */
 bool modules_check(struct modules *modules, struct uprobe_links *links);
 /* Their links go to `links`. */

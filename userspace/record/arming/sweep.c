@@ -26,30 +26,50 @@ bool sweep_is_due(struct arming *arming)
     const struct roster *roster = arming->roster;
     size_t count = roster->retired.fds.count;
 
-    return count > uprobe_most_retired() ||
+    return count > (arming->wants_room ? 0 : uprobe_most_retired()) ||
            (arming->modules->kernel->features.multi_link &&
             count > LEAST_SWEPT + SWEPT_FOR_EACH_LIVING * roster->live_processes &&
             uprobe_has_detached(&arming->sweeper, false));
 }
 
+static void change_sides(struct modules *modules)
+{
+    array_each (module, &modules->all) {
+        (*module)->is_swept = (*module)->needs_sweep;
+        (*module)->needs_sweep = false;
+        if ((*module)->is_swept)
+            module_change_side(*module);
+    }
+}
+
+static void move_link(struct arming *arming, struct process *process, struct armed_module *armed,
+                      struct uprobe_links *old)
+{
+    uint64_t start = clock_now();
+    int error =
+        armed_relink(arming->modules->kernel, process, armed, old, &arming->roster->retired);
+
+    if (error == -ESRCH)
+        uprobe_retire(old, &armed->links);
+    else if (error)
+        arming->has_both_sides = true;
+    armed->module->needs_sweep |= error != 0;
+    if (armed->has_misfired)
+        arming_note_lowering(arming, start);
+    armed->has_misfired = false;
+}
+
 static void move_links(struct arming *arming, struct process *process, struct uprobe_links *old)
 {
-    bool is_moved = !process->forked_at;
+    bool is_moved = process->scanned;
 
     array_each (armed, &process->armed) {
-        uint64_t start = clock_now();
-        int error =
-            armed_relink(arming->modules->kernel, process, armed, old, &arming->roster->retired);
-
-        if (error == -ESRCH)
-            uprobe_retire(old, &armed->links);
-        else if (error)
-            arming->has_both_sides = true;
-        if (error && armed->has_misfired)
-            arming_note_lowering(arming, start);
-        is_moved &= !error && armed->settled;
+        if (!armed->module->is_swept)
+            continue;
+        move_link(arming, process, armed, old);
+        is_moved &= armed->settled;
     }
-    process->moved_at = is_moved && process->scanned ? clock_now() : 0;
+    process->moved_at = is_moved ? clock_now() : 0;
 }
 
 /* Links the heirs that were forked before their parents had moved, until no more come. */
@@ -62,6 +82,7 @@ static void move_heirs(struct arming *arming, uint64_t since)
         usleep(MOVING_NAP_US);
         now = clock_now();
         drain_ring(arming->drain);
+        drain_find_children(arming->drain);
         roster_each_process (process, arming->roster)
             if (process->moved_at < since && !process->ended_at &&
                 heir_examine(arming, process, true))
@@ -85,12 +106,13 @@ void sweep_retired(struct arming *arming)
     uprobe_has_detached(&arming->sweeper, true);
     uint64_t start = clock_now();
     uprobe_move(&old, &arming->roster->retired);
-    modules_change_side(arming->modules);
+    change_sides(arming->modules);
     arming->has_both_sides = false;
     roster_each_process (process, arming->roster)
         if (!process->ended_at)
             move_links(arming, process, &old);
     move_heirs(arming, start);
+    arming->wants_room = false;
 
     bool is_clean = !had_both_sides && !arming->has_both_sides;
     if (is_clean && !has_stragglers(arming, start)) {

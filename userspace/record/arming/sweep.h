@@ -6,5 +6,6 @@
 #include "record/arming/arming.h"
 
 bool sweep_is_due(struct arming *arming);
-/* Also replaces every link that is in use, with one for the words that are wanted now. */
+/* The living get new links, for the words that are wanted now, on each module that `needs_sweep`.
+ */
 void sweep_retired(struct arming *arming);

@@ -1,5 +1,7 @@
 #include "record/arming/upkeep.h"
 
+#include <errno.h>
+
 #include "base/message.h"
 #include "base/units.h"
 #include "record/arming/armed.h"
@@ -82,12 +84,31 @@ static void curb_offers(struct arming *arming, struct process *process)
     /* A single offer may be that of a module that was there all along. */
     if (armed->stays_direct || armed->late_offers++ == 0)
         return;
-    armed->stays_direct = true;
+    armed->stays_direct = module->needs_sweep = true;
     sweep_retired(arming);
     uprobe_has_detached(&arming->sweeper, true);
     message("delivery is direct from now on for %s in process %d: each load of a hot library "
             "leaves memory mapped, and there have been over %d",
             module->path, process->pid, ARMED_MAX_OFFERS);
+}
+
+static void mark_time_off(struct arming *arming, struct process *process, uint64_t until)
+{
+    if (!process->off_since)
+        return;
+    if (!arming->lacks_descriptors)
+        message("cannot follow process %d: %s; %s", process->pid, strerror(EMFILE),
+                uprobe_remedy(-EMFILE));
+    arming->lacks_descriptors = true;
+    journal_unarmed(arming->journal, arming->roster, process, process->name, process->off_since,
+                    until);
+    process->off_since = 0;
+}
+
+void upkeep_finish(struct arming *arming, uint64_t time)
+{
+    roster_each_process (process, arming->roster)
+        mark_time_off(arming, process, process->ended_at ?: time);
 }
 
 void upkeep_catch_up(struct arming *arming)
@@ -97,6 +118,8 @@ void upkeep_catch_up(struct arming *arming)
         curb_offers(arming, process);
         if (process->unsure_since)
             mend(arming, process);
+        if (process->ended_at)
+            mark_time_off(arming, process, process->ended_at);
     }
     heir_account_for_all(arming);
     arming_drop_overwritten(arming);

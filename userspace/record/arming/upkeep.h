@@ -11,3 +11,5 @@ void upkeep_doubt_all(struct arming *arming, uint64_t since);
 void upkeep_catch_up(struct arming *arming);
 /* The work that can wait for a tick. */
 void upkeep_tick(struct arming *arming);
+/* Marks the gaps that last until the stop. */
+void upkeep_finish(struct arming *arming, uint64_t time);

@@ -275,8 +275,7 @@ static void learn_members(struct drain *drain)
     array_free(&members.all);
 }
 
-/* Makes up for the forks that the ring had no room for. */
-static void find_children(struct drain *drain)
+void drain_find_children(struct drain *drain)
 {
     uint64_t forks = drain->kernel->counters->dropped_forks;
 
@@ -357,7 +356,7 @@ void drain_collect(struct drain *drain, enum drain_purpose purpose, uint64_t tim
     read_states(drain, purpose, &threads);
     if (purpose != DRAIN_ROUTINE)
         runners_look(&drain->runners);
-    find_children(drain);
+    drain_find_children(drain);
     roster_each_thread (thread, drain->roster)
         account_mark(thread);
     /* All that precedes the marked events is in the ring by now, and must be written first. */

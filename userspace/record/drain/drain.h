@@ -38,6 +38,8 @@ void drain_close(struct drain *drain);
 
 /* Reads the ring as far as it stands now. */
 void drain_ring(struct drain *drain);
+/* Makes up for the forks that the ring had no room for. */
+void drain_find_children(struct drain *drain);
 /* Whether the ring has dropped records that the next collection will make up for. */
 bool drain_is_behind(const struct drain *drain);
 /* Brings in every event that happened before `time`, which has passed. */

@@ -16,6 +16,7 @@ enum {
     PERF_COUNTER_SHIFT = 32,
     MAX_CLOSERS = 256,
     MAX_RETIRED = 2048,
+    SPARE_DESCRIPTORS = 24,
     /* If the child is killed, as at the end of a container, it closes them one at a time. */
     MAX_LEFT_TO_CHILD = 16,
     CLOSER_STACK = 256 * 1024,
@@ -119,11 +120,28 @@ static int create_perf_link(const struct uprobe_request *request, const struct u
     return link;
 }
 
+static size_t descriptors_for(const struct uprobe_request *request)
+{
+    return request->multi_link && request->count ? 1 : request->count;
+}
+
+bool uprobe_has_room(const struct uprobe_request *request)
+{
+    ARRAY(int) taken = {0};
+    size_t wanted = descriptors_for(request) + SPARE_DESCRIPTORS;
+
+    for (int fd; taken.count < wanted && (fd = dup(request->file)) >= 0;)
+        array_push(&taken, fd);
+    bool has_room = taken.count == wanted;
+    array_each (fd, &taken)
+        close(*fd);
+    array_free(&taken);
+    return has_room;
+}
+
 int uprobe_attach(const struct uprobe_request *request, struct uprobe_links *links)
 {
-    size_t needed = request->multi_link && request->count ? 1 : request->count;
-
-    for (size_t i = 0; i < needed; i++) {
+    for (size_t i = 0; i < descriptors_for(request); i++) {
         int link = request->multi_link
                        ? create_multi_link(request, file_fd_path(request->file).text)
                        : create_perf_link(request, &request->points[i]);

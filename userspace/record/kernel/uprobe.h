@@ -40,6 +40,8 @@ struct uprobe_detacher {
 
 bool uprobe_has_multi_link(void);
 
+/* Whether attaching would leave descriptors for finding out what else is missed, and saying so. */
+bool uprobe_has_room(const struct uprobe_request *request);
 /* Attaches the points in order, and adds their descriptors to `links`, even if it fails midway. */
 int uprobe_attach(const struct uprobe_request *request, struct uprobe_links *links);
 /* What to do about an error of uprobe_attach(). */
