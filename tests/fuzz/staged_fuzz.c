@@ -22,7 +22,7 @@ static void audit_chunk(void *context, const void *chunk, size_t size)
     while ((status = capture_decoder_next(&decoder, &record)) > 0) {
         if (record.kind != CAPTURE_RECORD_EVENT)
             continue;
-        assert(record.event.time >= audit->time);
+        assert(record.event.time > audit->time);
         audit->time = record.event.time;
         audit->events++;
     }

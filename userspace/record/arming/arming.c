@@ -16,6 +16,12 @@ void arming_note_lowering(struct arming *arming, uint64_t time)
     arming->lowered_since = arming->lowered_since ?: time;
 }
 
+static int link_module(struct arming *arming, struct process *process, struct armed_module *armed)
+{
+    return module_connect(arming->modules, armed->module)
+               ?: armed_link(arming->modules->kernel, process, armed, &armed->links);
+}
+
 static int arm_module(struct arming *arming, struct process *process, struct armed_module *armed)
 {
     struct module *module = armed->module;
@@ -23,9 +29,11 @@ static int arm_module(struct arming *arming, struct process *process, struct arm
 
     if (module->broken)
         return -EIO;
-    int error = module_connect(arming->modules, module);
-    if (!error)
-        error = armed_link(arming->modules->kernel, process, armed, &armed->links);
+    int error = link_module(arming, process, armed);
+    if (error == -EMFILE && !armed->links.fds.count && arming->sweeper.is_busy) {
+        uprobe_has_detached(&arming->sweeper, true);
+        error = link_module(arming, process, armed);
+    }
     if (error)
         roster_retire(arming->roster, armed);
     if (armed->has_misfired)

@@ -125,7 +125,7 @@ HOT_INLINE bool is_bare(uint64_t head)
     return (head >> TRACER_HEAD_WORDS_SHIFT & TRACER_HEAD_WORDS_MASK) == TRACER_BARE_WORDS;
 }
 
-/* What write_stretch() does, for as many of `most` records as have no values and come in order;
+/* What write_stretch() does, for as many of `most` records as have no values;
  * returns how many. On its own it fits the registers, and need not wait for a record's length. */
 static __attribute__((noinline)) uint64_t add_bare(struct capture_run *out,
                                                    const struct stretch *restrict stretch,
@@ -137,11 +137,11 @@ static __attribute__((noinline)) uint64_t add_bare(struct capture_run *out,
 
     for (; done < most && is_bare(record[0]); done++, record += TRACER_BARE_WORDS) {
         uint64_t subject = record[0] >> TRACER_HEAD_SUBJECT_SHIFT;
-        struct capture_event event = {.time = clock_span_time(&stretch->span, record[1])};
+        uint64_t stamped = clock_span_time(&stretch->span, record[1]);
+        struct capture_event event = {.time = MAX(stamped, run.time + 1)};
 
         __builtin_prefetch(record + PREFETCH_WORDS);
-        if (UNLIKELY(!clock_span_holds(&stretch->span, record[1]) || event.time < run.time ||
-                     event.time > stretch->latest))
+        if (UNLIKELY(!clock_span_holds(&stretch->span, record[1]) || event.time > stretch->latest))
             break;
         if (record[0] & TRACER_HEAD_END) {
             event.kind = CAPTURE_EVENT_END;
@@ -171,14 +171,16 @@ static struct position write_stretch(struct journal *journal, struct thread *thr
     const uint64_t count = batch->count;
     const uint64_t token_base = batch->staged ? batch->token_base + batch->first : at.record[1];
     struct capture_run run = capture_run_begin(&journal->writer, thread->id, stretch.earliest);
-    uint64_t time = stretch.earliest;
+    uint64_t earliest = stretch.earliest;
 
     for (size_t length; at.index < count && (length = length_of(at));) {
         if (UNLIKELY(!clock_span_holds(&stretch.span, at.record[1])))
             break;
-        /* A probe that a signal handler's interrupted was stamped first, but arrives second. */
+        /* No two events of a thread share a nanosecond, or they would not nest as they did. Some
+         * counters move in steps of 10 ns, which is longer than a probe takes; and a probe that a
+         * signal handler's interrupted was stamped first, but arrives second. */
         uint64_t stamped = clock_span_time(&stretch.span, at.record[1]);
-        struct capture_event event = {.time = stamped > time ? stamped : time};
+        struct capture_event event = {.time = MAX(stamped, earliest)};
         if (UNLIKELY(event.time > stretch.latest))
             break;
 
@@ -205,10 +207,10 @@ static struct position write_stretch(struct journal *journal, struct thread *thr
             at.index += done;
             at.record += done * TRACER_BARE_WORDS;
         }
-        time = run.time;
+        thread->time = run.time;
+        earliest = run.time + 1;
     }
     capture_run_end(&journal->writer, run);
-    thread->time = time;
     return at;
 }
 
@@ -247,10 +249,10 @@ static enum outcome find_stretch(struct journal *journal, struct clock *clock,
         return DAMAGED;
 
     uint64_t time = clock_span_time(&stretch->span, at.record[1]);
-    uint64_t floor = thread->time > journal->start ? thread->time : journal->start;
+    uint64_t floor = MAX(thread->time + (thread->time < journal->stop), journal->start);
     if (time > journal->stop)
         return LATE;
-    stretch->earliest = time > floor ? time : floor;
+    stretch->earliest = MAX(time, floor);
 
     uint64_t address = site_address(at.record, length);
     if (address && !journal->full &&

@@ -16,7 +16,7 @@ enum {
     PERF_COUNTER_SHIFT = 32,
     MAX_CLOSERS = 256,
     MAX_RETIRED = 2048,
-    SPARE_DESCRIPTORS = 24,
+    SPARE_DESCRIPTORS = 12,
     /* If the child is killed, as at the end of a container, it closes them one at a time. */
     MAX_LEFT_TO_CHILD = 16,
     CLOSER_STACK = 256 * 1024,
