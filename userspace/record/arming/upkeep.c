@@ -129,6 +129,13 @@ void upkeep_catch_up(struct arming *arming)
     heir_account_for_all(arming);
 }
 
+/* An heir may have, if a tracer that shared our lane has left. A new program is off anyway. */
+static bool has_gone_off(const struct process *process, const struct armed_module *armed)
+{
+    return process->forked_at && !process->executed_at && !armed->settled && !armed->lowered &&
+           armed_check(process, armed) == 0 && !procfs_is_in_exec(&process->procfs);
+}
+
 void upkeep_tick(struct arming *arming)
 {
     uint64_t since = arming->ticked_at;
@@ -140,8 +147,7 @@ void upkeep_tick(struct arming *arming)
         array_each (armed, &process->armed) {
             if (armed_retire_if_orphaned(arming->roster, armed, thread))
                 process->scanned = false;
-            /* A tracer that shares our lane may have left. */
-            else if (process->forked_at && !armed->settled && armed_check(process, armed) == 0)
+            else if (has_gone_off(process, armed))
                 heir_doubt(process, since);
         }
     }
