@@ -33,7 +33,7 @@ wakers() {
     reported sleep '.blocked_ns >= 99e6 and .on_cpu_ns < 10e6'
     reported spin '.on_cpu_ns >= 47e6 and .blocked_ns < 5e6'
     reported contend '.blocked_ns >= 100e6 and .on_cpu_ns < 10e6'
-    reported starve '.runnable_ns > 1.5 * .on_cpu_ns and .blocked_ns < .runnable_ns / 4'
+    reported starve '.runnable_ns > 75e6 and .on_cpu_ns >= 47e6 and .blocked_ns < .runnable_ns / 4'
     same "$(waits_in sleep)" "sleeping clock_nanosleep timer"
     has "$(waits_in contend)" "sleeping futex holder"
     holds '.traceEvents | any(.cat == "sched" and .name == "preempted")'
