@@ -8,13 +8,12 @@
 
 /* It is on by words that no link of its own holds up, so a perf event that fails, on a thread that
  * is just ending, lowers one until the next try. A sweep's links are on other nops. */
-static void give_links(struct arming *arming, struct process *process, struct armed_module *armed,
-                       bool is_sweeping)
+static void give_links(struct arming *arming, struct process *process, struct armed_module *armed)
 {
     uint64_t start = clock_now();
 
     if (arming_settle(arming, process, armed, 0) == 0 && armed->has_misfired &&
-        !(is_sweeping && armed->module->is_swept))
+        !armed->module->is_swept)
         journal_unarmed(arming->journal, arming->roster, process, armed->module->path, start,
                         clock_now());
 }
@@ -22,7 +21,7 @@ static void give_links(struct arming *arming, struct process *process, struct ar
 /* A module that is off has either been disarmed or only just been loaded. The next reading of the
  * loads tells which. Links are spared because each must be closed in the end, and because a perf
  * event that fails, as on a child that is dying, turns other heirs off. */
-bool heir_examine(struct arming *arming, struct process *process, bool is_sweeping)
+bool heir_examine(struct arming *arming, struct process *process)
 {
     uint64_t since = process->lowered_since ?: process->forked_at ?: process->seen_at;
     bool stays_heir = false;
@@ -32,7 +31,7 @@ bool heir_examine(struct arming *arming, struct process *process, bool is_sweepi
     if (arming_survey(arming, process) || procfs_live_thread(&process->procfs) < 0)
         return false;
     array_each (armed, &process->armed) {
-        bool may_stay = process->forked_at && !(is_sweeping && armed->module->is_swept);
+        bool may_stay = process->forked_at && !armed->module->is_swept;
         int state = armed->settled ? -EALREADY : armed_check(process, armed);
 
         is_cleared |= state > 0;
@@ -41,7 +40,7 @@ bool heir_examine(struct arming *arming, struct process *process, bool is_sweepi
         if (armed->lowered)
             process->unsure_since = process->unsure_since ?: since;
         else if (armed->located && !armed->settled && !may_stay)
-            give_links(arming, process, armed, is_sweeping);
+            give_links(arming, process, armed);
     }
     if (is_cleared && !process->unsure_since) {
         process->lowered_since = 0;

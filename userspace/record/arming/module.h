@@ -31,7 +31,7 @@ struct module {
     struct uprobe_links delivery;
     bool side;        /* of the lane */
     bool needs_sweep; /* some link on its words is retired */
-    bool is_swept;    /* by the latest sweep */
+    bool is_swept;    /* a sweep is moving its links just now */
     int watch;        /* inotify's */
     bool broken;      /* its file has been written to, and may now be another program */
 };

@@ -84,8 +84,7 @@ static void move_heirs(struct arming *arming, uint64_t since)
         drain_ring(arming->drain);
         drain_find_children(arming->drain);
         roster_each_process (process, arming->roster)
-            if (process->moved_at < since && !process->ended_at &&
-                heir_examine(arming, process, true))
+            if (process->moved_at < since && !process->ended_at && heir_examine(arming, process))
                 last_move = process->moved_at = clock_now();
     }
 }
@@ -112,6 +111,8 @@ void sweep_retired(struct arming *arming)
         if (!process->ended_at)
             move_links(arming, process, &old);
     move_heirs(arming, start);
+    array_each (module, &arming->modules->all)
+        (*module)->is_swept = false;
     arming->wants_room = false;
 
     bool is_clean = !had_both_sides && !arming->has_both_sides;

@@ -43,7 +43,7 @@ static void tend_children(struct arming *arming)
     roster_each_process (process, arming->roster)
         if (!process->scanned && !process->ended_at && process->seen_at + EXAMINING_AGE < start &&
             clock_now() < start + EXAMINING_BUDGET)
-            heir_examine(arming, process, false);
+            heir_examine(arming, process);
     if (!arming->modules->options->follow)
         release_strays(arming);
     uint64_t end = clock_now();
