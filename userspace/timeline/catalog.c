@@ -69,6 +69,7 @@ void catalog_define_site(struct catalog *catalog, const struct capture_site *sit
 
         added->fields[i] =
             (struct site_field){role, labels_intern(&catalog->labels, site->fields[i].key)};
+        added->has_own_name |= role == TRACER_ROLE_NAME;
         added->has_options |=
             role != TRACER_ROLE_ARG && role != TRACER_ROLE_NAME && role != TRACER_ROLE_VALUE;
     }

@@ -24,8 +24,9 @@ struct site {
     enum capture_site_kind kind;
     struct timeline_label category;
     struct timeline_label name;
-    uint32_t pair;    /* a label's id */
-    bool has_options; /* fields that bear on where its events go */
+    uint32_t pair;     /* a label's id */
+    bool has_options;  /* fields that bear on where its events go */
+    bool has_own_name; /* its events are given one by TRACER_NAME */
     uint32_t field_count;
     struct site_field fields[];
 };

@@ -23,17 +23,9 @@ static struct namesakes *find(const struct series *series, uint64_t key)
     return found;
 }
 
-static bool is_named_at_run_time(const struct site *site)
-{
-    for (uint32_t i = 0; i < site->field_count; i++)
-        if (site->fields[i].role == TRACER_ROLE_NAME)
-            return true;
-    return false;
-}
-
 void series_note(struct series *series, const struct site *site, const struct resource *resource)
 {
-    if (is_named_at_run_time(site))
+    if (site->has_own_name)
         return;
     struct namesakes *all = find(series, key_of(site, resource));
 
@@ -56,7 +48,7 @@ void series_qualify(const struct series *series, const struct site *site,
     struct text parts[6];
     size_t count = 0;
 
-    if (!all || !(all->categories_differ || all->resources_differ) || is_named_at_run_time(site))
+    if (!all || !(all->categories_differ || all->resources_differ) || site->has_own_name)
         return;
     if (all->categories_differ) {
         parts[count++] = site->category.text;
